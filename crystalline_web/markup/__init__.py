@@ -1,0 +1,1 @@
+"""Markdown and YAML as people write them. Nothing here imports Django."""

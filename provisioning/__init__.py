@@ -1,0 +1,1 @@
+"""Skills, commands, agents and MCP servers that domains ship into coding harnesses."""

@@ -1,0 +1,1 @@
+"""Pages that agents write from engrams, their threads, sharing on purpose and the Review."""
