@@ -67,7 +67,7 @@ class Document(NamedTuple):
         if key in before and repr(before[key]) == repr(value):
             return self
         opening, inner, closing = self._parts()
-        changed = self._replace(head=opening + Mapping(inner, self.newline).with_key(key, value) + closing)
+        changed = self._with_head(opening + Mapping(inner, self.newline).with_key(key, value) + closing)
         return changed._checked(key, before, inner)
 
     def without_key(self, key: str) -> "Document":
@@ -79,7 +79,7 @@ class Document(NamedTuple):
         rest = Mapping(inner, self.newline).without_key(key)
         if not rest.strip():
             return self._replace(head="")._with_raw_body(self.body)
-        return self._replace(head=opening + rest + closing)._checked(key, before, inner)
+        return self._with_head(opening + rest + closing)._checked(key, before, inner)
 
     def with_body(self, body: str) -> "Document":
         """Put `body` below the frontmatter. It takes the file's line ends, unless the file mixes them."""
@@ -88,6 +88,9 @@ class Document(NamedTuple):
 
     def in_own_line_ends(self, text: str) -> str:
         return _BREAK.sub(self.newline, text) if "\r" in text or self.newline != "\n" else text
+
+    def _with_head(self, head: str) -> "Document":
+        return self._replace(head=head if _OPENING.match(head) else head.lstrip())
 
     def _with_raw_body(self, body: str) -> "Document":
         head = self.head

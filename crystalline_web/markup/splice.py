@@ -43,7 +43,9 @@ class Mapping:
             return
         while not isinstance(key := next(events), yaml.MappingEndEvent):
             opening = next(events)
-            end = len(self.text[: self._at(_last_token(opening, events).end_mark)].rstrip(" \t\r\n"))
+            end = self._at(_last_token(opening, events).end_mark)
+            while end and self.text[end - 1] in " \t\r\n":
+                end -= 1
             marks = map(self._at, (key.start_mark, key.end_mark, opening.start_mark))
             start, key_end, value_start = marks
             entry = _Entry(start, key_end, value_start, end, key.start_mark.column, opening)

@@ -1,6 +1,11 @@
-"""YAML read by the 1.2 core schema: `on`, `no` and dates stay text."""
+"""YAML read by the 1.2 core schema: `on`, `no` and dates stay text.
+
+Values are built from the parser's events in one pass, which stops at deep nesting and at aliases that
+loop or multiply before either can cost anything.
+"""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import yaml
@@ -9,80 +14,108 @@ from crystalline_web import limits
 from crystalline_web.errors import NestedTooDeep, Unreadable
 
 _NODES = 200_000
-_CORE = {
-    "null": (r"~|null|Null|NULL|", ["~", "n", "N", ""]),
-    "bool": (r"true|True|TRUE|false|False|FALSE", list("tTfF")),
-    "int": (r"[-+]?(?:0|[1-9][0-9]{0,30})", list("-+0123456789")),
-    "float": (r"[-+]?(?:0|[1-9][0-9]*)?\.[0-9]+", list("-+.0123456789")),
+_TOO_DEEP = f"the YAML is nested more than {limits.NESTING} deep"
+_WORDS = {
+    **dict.fromkeys(["", "~", "null", "Null", "NULL"]),
+    **dict.fromkeys(["true", "True", "TRUE"], True),
+    **dict.fromkeys(["false", "False", "FALSE"], False),
 }
-
-
-class _Loader(yaml.CSafeLoader):
-    # Numbers that would lose their spelling (007, 0x1f, 12e34) stay text: they are ids and hashes.
-    yaml_implicit_resolvers: dict[Any, Any] = {}
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        mapping: dict[str, Any] = {}
-        for key, value in node.value:
-            if not isinstance(key, yaml.ScalarNode):
-                raise Unreadable("a key must be plain text", key.start_mark.line + 1)
-            if key.value in mapping:
-                raise Unreadable(f"the key {key.value!r} appears twice", key.start_mark.line + 1)
-            mapping[key.value] = self.construct_object(value, deep=deep)
-        return mapping
-
-
-for _kind, (_pattern, _first) in _CORE.items():
-    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_kind}", re.compile(f"(?:{_pattern})\\Z"), _first)
-for _kind in ("timestamp", "binary"):
-    _Loader.add_constructor(f"tag:yaml.org,2002:{_kind}", _Loader.construct_scalar)
-_Loader.add_constructor("tag:yaml.org,2002:set", _Loader.construct_yaml_map)
+# Numbers that would lose their spelling (007, 0x1f, 12e34) stay text: they are ids and hashes.
+_NUMBER = re.compile(r"[-+]?(?:(0|[1-9][0-9]{0,30})|(?:0|[1-9][0-9]{0,30})?\.[0-9]+)")
+_TYPED_TAGS = frozenset(f"tag:yaml.org,2002:{kind}" for kind in ("null", "bool", "int", "float"))
 
 
 def load(text: str, first_line: int = 1) -> Any:
     """Plain JSON-like data with text keys. `first_line` is where the text stands in its file."""
     try:
-        _check_shape(text)
-        return yaml.load(text, _Loader)
+        return _Builder(yaml.parse(text, yaml.CSafeLoader), max(_NODES, len(text))).document()
     except Unreadable as error:
         raise type(error)(error.cause, error.line + first_line - 1) from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line if error.problem_mark else 0
+        if "nesting depth" in str(error.problem):  # The parser's own limit, met while it looks ahead.
+            raise NestedTooDeep(_TOO_DEEP, first_line + line) from None
         hint = "; put a value that holds ': ' in quotes" if "mapping values" in str(error.problem) else ""
         raise Unreadable(f"invalid YAML: {error.problem}{hint}", first_line + line) from None
-    except (yaml.YAMLError, ValueError, KeyError, IndexError) as error:
+    except (yaml.YAMLError, ValueError) as error:
         raise Unreadable(f"invalid YAML: {str(error).splitlines()[0]}", first_line) from None
 
 
-def _check_shape(text: str) -> None:
-    """Refuse deep nesting, and aliases that loop or multiply, before anything is built."""
-    anchors: dict[str, tuple[int, int]] = {}
-    opened: list[tuple[str | None, int]] = []
-    heights = [0]
-    nodes = 0
-    for event in yaml.parse(text, _Loader):
-        nodes += 1
-        if isinstance(event, yaml.CollectionStartEvent):
-            opened.append((event.anchor, nodes))
-            heights.append(0)
-        elif isinstance(event, yaml.CollectionEndEvent):
-            (anchor, start), height = opened.pop(), heights.pop() + 1
-            heights[-1] = max(heights[-1], height)
-            if anchor:
-                anchors[anchor] = (nodes - start, height)
-        elif isinstance(event, yaml.AliasEvent):
-            if event.anchor not in anchors:
-                raise Unreadable(f"the alias *{event.anchor} has no finished anchor", _line(event))
-            size, height = anchors[event.anchor]
-            nodes += size
-            heights[-1] = max(heights[-1], height)
-        elif isinstance(event, yaml.ScalarEvent) and event.anchor:
-            anchors[event.anchor] = (len(event.value) // 10, 0)
-        if len(opened) + heights[-1] > limits.NESTING:
-            raise NestedTooDeep(f"the YAML is nested more than {limits.NESTING} deep", _line(event))
-        if nodes > max(_NODES, len(text)):
+class _Builder:
+    def __init__(self, events: Iterator[Any], budget: int) -> None:
+        self.events = events
+        self.budget = budget
+        self.deepest = 0
+        self.anchors: dict[str, tuple[Any, int, int]] = {}
+
+    def document(self) -> Any:
+        starts = (event for event in self.events if isinstance(event, yaml.DocumentStartEvent))
+        value = self._value(next(self.events), 0) if next(starts, None) else None
+        if second := next(starts, None):
+            raise Unreadable("a second YAML document starts here", _line(second))
+        return value
+
+    def _value(self, event: Any, depth: int) -> Any:
+        if type(event) is yaml.AliasEvent:
+            return self._alias(event, depth)
+        if event.anchor is None:
+            return self._node(event, depth)
+        budget, deepest, self.deepest = self.budget, self.deepest, depth
+        value = self._node(event, depth)
+        self.anchors[event.anchor] = (value, budget - self.budget, self.deepest - depth)
+        self.deepest = max(deepest, self.deepest)
+        return value
+
+    def _alias(self, event: Any, depth: int) -> Any:
+        if event.anchor not in self.anchors:
+            raise Unreadable(f"the alias *{event.anchor} has no finished anchor", _line(event))
+        value, size, height = self.anchors[event.anchor]
+        self.budget -= size
+        if self.budget < 0:
             raise NestedTooDeep("the YAML's aliases expand past the limit", _line(event))
+        self._reach(depth + height, event)
+        return value
+
+    def _node(self, event: Any, depth: int) -> Any:
+        if type(event) is yaml.ScalarEvent:
+            self.budget -= 1 + len(event.value) // 10
+            return _scalar(event)
+        self.budget -= 1
+        self._reach(depth + 1, event)
+        if type(event) is yaml.MappingStartEvent:
+            return self._mapping(depth + 1)
+        items = []
+        while type(item := next(self.events)) is not yaml.SequenceEndEvent:
+            items.append(self._value(item, depth + 1))
+        return items
+
+    def _mapping(self, depth: int) -> dict[str, Any]:
+        mapping: dict[str, Any] = {}
+        while type(key := next(self.events)) is not yaml.MappingEndEvent:
+            if type(key) is not yaml.ScalarEvent:
+                raise Unreadable("a key must be plain text", _line(key))
+            if key.value in mapping:
+                raise Unreadable(f"the key {key.value!r} appears twice", _line(key))
+            self.budget -= len(key.value) // 10
+            mapping[key.value] = self._value(next(self.events), depth)
+        return mapping
+
+    def _reach(self, depth: int, event: Any) -> None:
+        if depth > limits.NESTING:
+            raise NestedTooDeep(_TOO_DEEP, _line(event))
+        self.deepest = max(self.deepest, depth)
 
 
-def _line(event: yaml.Event) -> int:
-    return event.start_mark.line + 1 if event.start_mark else 1
+def _scalar(event: Any) -> Any:
+    text = event.value
+    if not (event.tag in _TYPED_TAGS if event.tag else event.implicit[0]):
+        return text
+    if text in _WORDS:
+        return _WORDS[text]
+    if number := _NUMBER.fullmatch(text):
+        return int(text) if number[1] else float(text)
+    return text
+
+
+def _line(event: Any) -> int:
+    return int(event.start_mark.line) + 1
