@@ -1,0 +1,1 @@
+"""GitHub: the App, collaborators, sign-in, webhooks, and team domains."""

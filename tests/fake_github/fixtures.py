@@ -1,0 +1,32 @@
+"""Fixtures that point the product at the fake."""
+
+import pytest
+
+from crystalline_web import config
+from crystalline_web.github import client, credentials, rest
+from tests.fake_github import FakeGitHub
+
+
+@pytest.fixture
+def github(home, tmp_path):
+    """A fake GitHub with nothing on it, as this instance's GitHub."""
+    with FakeGitHub(tmp_path / "github") as fake:
+        config.store("github.api_url", fake.api_url)
+        yield fake
+    # The next fake may get the same port.
+    for memory in (rest._limited_until, rest._last_replies, client._installation_tokens):
+        memory.clear()
+
+
+@pytest.fixture
+def app(github):
+    """The instance has the App."""
+    it = github.app
+    credentials.store(
+        private_key=it.private_key,
+        webhook_secret=it.webhook_secret,
+        client_id=it.client_id,
+        client_secret=it.client_secret,
+    )
+    config.store("github.app_id", it.id)
+    return it

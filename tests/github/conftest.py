@@ -1,0 +1,1 @@
+from tests.fake_github.fixtures import app, github  # noqa: F401
