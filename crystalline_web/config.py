@@ -200,7 +200,7 @@ def branch(tree: dict[str, Any], *keys: str) -> dict[str, Any]:
 
 
 def store(key: str, value: Any) -> None:
-    """Write one setting; None removes it. Doors call `access.actions.set_setting`, which audits."""
+    """Write one setting; None removes it. Doors call the access action, which audits."""
     parsed = None if value is None else setting(key).parse(value)
     *group, name = setting(key).key.split(".")
     with editing() as tree:

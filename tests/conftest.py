@@ -20,3 +20,11 @@ def home(tmp_path, monkeypatch):
             monkeypatch.delenv(name)
     config.forget()
     return folder
+
+
+@pytest.fixture
+def club(db, tmp_path):
+    """The cast and their domains. Ask for `transactional_db` too when other threads must see them."""
+    from tests.club import Club
+
+    return Club(tmp_path / "domains")

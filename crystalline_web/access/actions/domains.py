@@ -1,0 +1,118 @@
+"""Registering domains, and whether they are shared or private."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from crystalline_web import config, files, manifest
+from crystalline_web.access import places, signals
+from crystalline_web.access.actions.change import audit, changing, person
+from crystalline_web.access.caller import Caller, no_such_domain
+from crystalline_web.access.facts import DomainFacts
+from crystalline_web.access.models import Grant, Lease, Level
+from crystalline_web.config import DomainEntry, Origin
+from crystalline_web.domains.models import Domain
+from crystalline_web.errors import Conflict, Forbidden, Invalid
+
+
+def add_domain(
+    caller: Caller,
+    name: str,
+    folder: Path | None = None,
+    *,
+    virtual: bool = False,
+    origin: Origin | None = None,
+    private: bool = False,
+    owner: str | None = None,
+) -> DomainFacts:
+    """Register a domain, and return once it is indexed. A folder that exists is not written to."""
+    config.check_domain_name(name)
+    with changing(caller) as caller:
+        caller.require_admin()
+        settings = config.load()
+        entry = _entry(settings, name, folder, virtual, origin)
+        row = places.bind(entry, settings, fresh=True)
+        if private:
+            row.private = True
+            row.owner_id = person(caller, owner).id if owner else row.owner_id or caller.reader or None
+            row.save()
+        audit(caller, "domain.add", name, private=row.private, origin=origin.repo if origin else None)
+    # The row is committed first: an entry without one would be served as shared.
+    if not entry.root.exists():
+        entry.root.mkdir(parents=True)
+        if not origin:
+            files.write(entry.root / "MANIFEST.md", manifest.starter(name).encode())
+    with changing(caller), config.editing() as tree:
+        _entry(config.load(), name, folder, virtual, origin)
+        config.branch(tree, "domains")[name] = _spelled(entry)
+    caller = caller.refreshed()
+    signals.domain_added.send(Domain, domain=caller.snapshot.domains[name], caller=caller)
+    return caller.refreshed().snapshot.domains[name]
+
+
+def _entry(
+    settings: config.Config, name: str, folder: Path | None, virtual: bool, origin: Origin | None
+) -> DomainEntry:
+    if name.casefold() in map(str.casefold, settings.domains):
+        raise Conflict(f"there is already a domain named {name!r}")
+    if virtual:
+        if folder or origin:
+            raise Invalid("a virtual domain has neither a folder nor an origin")
+        return DomainEntry(name, config.state_dir() / "virtual" / name, virtual=True)
+    root = Path(os.path.realpath((folder or Path(settings.get("domains_root"), name)).expanduser()))
+    if root.is_file() or (folder and not origin and not root.exists()):
+        raise Invalid(f"{root} is not a folder; make one with 'crystalline domain init'")
+    entry, host = DomainEntry(name, root, origin=origin), places.github_host(settings)
+    for other in settings.domains.values():
+        if places.overlap(places.places_of(entry, host), places.places_of(other, host)):
+            raise Conflict(f"that overlaps the domain {other.name}; no file can belong to two domains")
+    return entry
+
+
+def _spelled(entry: DomainEntry) -> dict[str, Any]:
+    if entry.virtual:
+        return {"kind": "virtual"}
+    origin = {key: value for key, value in entry.origin._asdict().items() if value} if entry.origin else None
+    return {"path": str(entry.root)} | ({"origin": origin} if origin else {})
+
+
+def remove_domain(caller: Caller, name: str) -> None:
+    """Its files and its access rows stay, so that a private folder never comes back shared."""
+    with changing(caller) as caller, config.editing() as tree:
+        caller.require_admin()
+        if name not in config.load().domains:
+            raise no_such_domain(name)
+        if config.branch(tree, "domains").pop(name, None) is None:
+            raise Invalid(f"{name} comes from a CRYSTALLINE_DOMAIN_ variable; unset that instead")
+        Lease.objects.filter(domain__name=name).delete()
+        audit(caller, "domain.remove", name)
+
+
+def set_visibility(caller: Caller, name: str, *, private: bool, owner: str | None = None) -> None:
+    with changing(caller) as caller:
+        domain = _owned(caller, name)
+        if owner and not private:
+            raise Invalid("only a private domain has an owner")
+        owner_id = person(caller, owner).id if owner else domain.owner or caller.reader or None
+        Domain.objects.filter(pk=domain.id).update(private=private, owner=owner_id if private else None)
+        audit(caller, "domain.visibility", name, private=private, owner=owner)
+
+
+def transfer(caller: Caller, name: str, to: str) -> None:
+    """The former owner keeps whatever membership they have, and nothing more."""
+    with changing(caller) as caller:
+        domain, heir = _owned(caller, name), person(caller, to)
+        if not domain.private:
+            raise Invalid(f"{name} is shared, and only a private domain has an owner")
+        Domain.objects.filter(pk=domain.id).update(owner=heir.id)
+        Grant.objects.filter(domain=domain.id, account=heir.id, reflection="").exclude(
+            level=Level.NONE
+        ).delete()
+        audit(caller, "domain.transfer", name, heir.name)
+
+
+def _owned(caller: Caller, name: str) -> DomainFacts:
+    domain = caller.managed_domain(name)
+    if not (caller.is_admin or domain.owner == caller.reader):
+        raise Forbidden(f"only an admin or the owner of {name} may do that")
+    return domain

@@ -1,0 +1,157 @@
+"""What the rule is asked about: plain values, with no Django and no I/O."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import IntEnum
+from functools import cached_property
+from pathlib import Path
+
+from crystalline_web.config import Origin
+
+# Readers without an account. Accounts have ids above zero.
+NEWCOMER = -1
+VISITOR = -2
+OPEN_TIER = -3
+
+# Readers of a repository whom no collaborator list names. GitHub's ids are above zero.
+ENTERPRISE = -1
+EVERYONE = -2
+
+FRESH_SECONDS = 300
+USABLE_SECONDS = FRESH_SECONDS + 3600
+
+Readers = frozenset[int]
+
+
+class Right(IntEnum):
+    """On a domain's engrams."""
+
+    NONE = 0
+    VIEWER = 1
+    EDITOR = 2
+
+
+class PageRight(IntEnum):
+    NONE = 0
+    READ = 1
+    COMMENT = 2
+    EDIT = 3
+    CURATE = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Person:
+    id: int
+    name: str
+    role: str = "viewer"
+    reflection: str = ""
+    active: bool = True
+    github_id: int | None = None
+    display: str = ""
+
+    @property
+    def is_admin(self) -> bool:
+        return self.active and self.role == "admin"
+
+    @property
+    def label(self) -> str:
+        return self.display or self.name
+
+
+@dataclass(frozen=True, slots=True)
+class Grant:
+    level: str = "none"
+    reflection: str = ""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Repo:
+    """A repository by its last complete answer. A time of 0 means that there never was one."""
+
+    id: int
+    name: str
+    # Host and numeric id once known, so that it survives a rename and not the reuse of a name.
+    identity: str
+    visibility: str = ""
+    collaborators: Mapping[int, str] = field(default_factory=dict)
+    seen_at: float = 0
+    listed_at: float = 0
+
+    @property
+    def public(self) -> bool:
+        return self.visibility == "public"
+
+    @property
+    def readers(self) -> Readers:
+        if self.public:
+            return frozenset([EVERYONE])
+        unnamed = [] if self.visibility == "private" else [ENTERPRISE]
+        return frozenset([*self.collaborators, *unnamed])
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class DomainFacts:
+    id: int
+    name: str
+    root: Path = Path()
+    private: bool = False
+    owner: int | None = None
+    grants: Mapping[int, Grant] = field(default_factory=dict)
+    repo: Repo | None = None
+    origin: Origin | None = None
+    virtual: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class LeaseFacts:
+    domain: str
+    loop: str
+    # None is the machine owner.
+    account: int | None
+    expires_at: float
+    credential: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Audience:
+    """Everyone whom a domain's pages reach at one moment, as a yes records them."""
+
+    accounts: Readers
+    repository: str = ""
+    github: Readers = frozenset()
+
+    @property
+    def everyone(self) -> bool:
+        return VISITOR in self.accounts or EVERYONE in self.github
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """All that decides access, as it stood at one epoch."""
+
+    accounts: Mapping[int, Person]
+    # The domains that this machine serves, by name, in the configuration's order.
+    domains: Mapping[str, DomainFacts]
+    anonymous: bool = False
+    open_tier: bool = False
+    has_app: bool = False
+    agent_identity: Person | None = None
+    read_only: bool = False
+    leases: tuple[LeaseFacts, ...] = ()
+    # Account ids by the hash of a bearer token.
+    tokens: Mapping[str, int] = field(default_factory=dict)
+    # Why a configured domain is not served, by name.
+    refused: Mapping[str, str] = field(default_factory=dict)
+    epoch: str = ""
+    memo: dict[object, object] = field(default_factory=dict, repr=False)
+
+    def account(self, name: str) -> Person | None:
+        return self._by_name.get(name.strip().lower())
+
+    @cached_property
+    def _by_name(self) -> dict[str, Person]:
+        return {person.name: person for person in self.accounts.values()}
+
+    @cached_property
+    def domains_by_id(self) -> dict[int, DomainFacts]:
+        return {domain.id: domain for domain in self.domains.values()}

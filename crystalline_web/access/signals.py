@@ -1,0 +1,18 @@
+"""How the apps above this one hear of access."""
+
+from django.dispatch import Signal
+
+# Under the write lock, just before a change: `snapshot` is what is about to end.
+access_changing = Signal()
+
+# In the transaction of a change to who reads what.
+access_changed = Signal()
+
+# Outside any lock: the lists of `repos` are needed and stale. A receiver fetches them or gives up.
+readers_wanted = Signal()
+
+# After a domain is registered: `domain`, `caller`. Receivers return once it is pulled or indexed.
+domain_added = Signal()
+
+# In the transaction that ends a lease: `lease`, and `expired` when another runner took it over.
+lease_ended = Signal()

@@ -1,0 +1,1 @@
+"""What there is: domains, their repositories and who collaborates on those."""
