@@ -14,6 +14,7 @@ COMMANDS: dict[str, Entry] = {
     # Accounts and access
     # Knowledge
     # Agents
+    "tool": Entry("crystalline_web.mcp.cli:tool", "Call one MCP tool and print its answer."),
     # GitHub
     # Runs
     # Harnesses

@@ -1,0 +1,132 @@
+"""Calling a tool: the one path for stdio, HTTP, the one-shot, and API routes that mirror a tool."""
+
+import logging
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Protocol
+
+from django.db import DatabaseError
+from django.dispatch import Signal
+from pydantic import ValidationError
+from pydantic_core import to_jsonable_python
+
+from crystalline_web.access.caller import Caller
+from crystalline_web.errors import Forbidden, Invalid, NotFound, Refusal, Unavailable
+from crystalline_web.mcp import registry, wording
+
+# After each call, refused or not, outside any lock: `caller`, `tool` (its name), `arguments`, `answer`.
+tool_called = Signal()
+
+log = logging.getLogger(__name__)
+
+
+class Question(Protocol):
+    """What a refusal carries as `.question` when a person's yes would lift it."""
+
+    title: str
+    text: str
+    basis: str
+
+
+class Failed(Refusal):
+    code = "internal"
+    status = 500
+
+
+class Answer(NamedTuple):
+    # A refusal is `{"error": {"code", "message"}}`.
+    data: dict[str, Any] | str
+    refusal: Refusal | None = None
+
+    @classmethod
+    def refusing(cls, refusal: Refusal) -> "Answer":
+        return cls({"error": to_jsonable_python(refusal.as_dict(), fallback=str)}, refusal)
+
+    @property
+    def question(self) -> Question | None:
+        return getattr(self.refusal, "question", None)
+
+    def with_notice(self, notice: str) -> "Answer":
+        if not notice:
+            return self
+        data = f"{self.data}\n\n{notice}" if isinstance(self.data, str) else self.data | {"notice": notice}
+        return self._replace(data=data)
+
+
+def call(caller: Caller, name: str, arguments: Mapping[str, Any], *, basis: str = "") -> Answer:
+    """Never raises. `basis` is the question's, once a person has ticked the box and accepted."""
+    try:
+        answer = Answer(to_jsonable_python(_run(caller, name, arguments, basis), inf_nan_mode="strings"))
+    except Exception as error:
+        answer = Answer.refusing(as_refusal(error, name))
+    answer = answer.with_notice(caller.run_notice)
+    tool_called.send_robust(Answer, caller=caller, tool=name, arguments=arguments, answer=answer)
+    return answer
+
+
+def result(caller: Caller, name: str, /, **arguments: Any) -> Any:
+    """The same call for a door that presents refusals itself."""
+    answer = call(caller, name, arguments)
+    if answer.refusal:
+        raise answer.refusal
+    return answer.data
+
+
+def as_refusal(error: Exception, doing: str) -> Refusal:
+    """An unexpected error's own message may hold text that the caller must not read."""
+    if isinstance(error, Refusal):
+        return error
+    log.error("%s failed", doing, exc_info=error)
+    if isinstance(error, DatabaseError):
+        return Unavailable("the database cannot be used just now; try again")
+    if isinstance(error, OSError) and error.strerror:
+        return Unavailable(f"the server could not use its disk ({error.strerror}); tell an admin")
+    return Failed("the server met an error of its own; its log says where")
+
+
+def offered(caller: Caller) -> list[registry.Tool]:
+    """A run is not shown the tools that it is denied."""
+    run = caller.unattended and not caller.run_notice
+    return [tool for tool in registry.tools().values() if not (run and tool.denied_to_runs is True)]
+
+
+def read_resource(caller: Caller, uri: str) -> registry.Content:
+    if (declared := registry.resources().get(uri.partition(":")[0])) is None:
+        raise NotFound(f"there is no resource at {uri!r}")
+    _check_text("uri", uri)
+    return declared.read(caller, uri)
+
+
+def _run(caller: Caller, name: str, arguments: Mapping[str, Any], basis: str) -> Any:
+    if (tool := registry.tools().get(name)) is None:
+        names = ", ".join(one.name for one in offered(caller))
+        raise NotFound(f"there is no tool named {name!r}; the tools are {names}")
+    if caller.unattended and tool.denied_to_runs is True:
+        raise _denied(name)
+    values = _checked(tool, arguments)
+    if caller.unattended and isinstance(tool.denied_to_runs, Mapping):
+        for key, value in tool.denied_to_runs.items():
+            if values[key] == value:
+                raise _denied(f"{name} with {key if value is True else value}")
+    return tool.work(caller, **values, **({"basis": basis} if basis else {}))
+
+
+def _denied(what: str) -> Forbidden:
+    return Forbidden(f"an unattended session may not use {what}; leave that for a person")
+
+
+def _checked(tool: registry.Tool, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    # Models send null for what they mean to leave out.
+    given = {key: value for key, value in arguments.items() if value is not None}
+    for key, value in given.items():
+        _check_text(key, value)
+    try:
+        values = tool.arguments.model_validate(given)
+    except ValidationError as error:
+        known = [str(field.alias) for field in tool.arguments.model_fields.values()]
+        raise Invalid(f"{tool.name}: {wording.faults(error.errors(), known)}") from None
+    return {key.removeprefix("given_"): value for key, value in vars(values).items()}
+
+
+def _check_text(where: str, value: Any) -> None:
+    if wording.unstorable(value):
+        raise Invalid(f"{where!r} holds a NUL or half of a surrogate pair, which no text here can; remove it")
