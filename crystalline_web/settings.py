@@ -29,6 +29,8 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.staticfiles",
     "django_htmx",
+    "template_partials",
+    "crystalline_web.fluid",
     "crystalline_web.jobs",
     "crystalline_web.accounts",
     "crystalline_web.domains",
@@ -37,7 +39,9 @@ INSTALLED_APPS = [
 
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
+    "django.middleware.gzip.GZipMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "crystalline_web.fluid.middleware.Guard",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -58,6 +62,7 @@ TEMPLATES = [
         "DIRS": [assets.folder("templates")],
         "APP_DIRS": True,
         "OPTIONS": {
+            "builtins": ["crystalline_web.fluid.tags"],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
@@ -70,6 +75,7 @@ TEMPLATES = [
 # Static files are served from the packages that hold them, with no collection step.
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
+CSRF_FAILURE_VIEW = "crystalline_web.fluid.errors.stale_form"
 
 _database: dict[str, Any] = dict(
     dj_database_url.parse(

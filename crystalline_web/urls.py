@@ -4,4 +4,10 @@ from django.urls import URLPattern, URLResolver, include, path
 
 urlpatterns: list[URLPattern | URLResolver] = [
     path("api/v1/", include("crystalline_web.api.urls")),
+    path("", include("crystalline_web.fluid.urls")),
 ]
+
+handler400 = "crystalline_web.fluid.errors.bad_request"
+handler403 = "crystalline_web.fluid.errors.forbidden"
+handler404 = "crystalline_web.fluid.errors.not_found"
+handler500 = "crystalline_web.fluid.errors.server_error"

@@ -1,0 +1,7 @@
+from django.urls import path
+
+from crystalline_web.fluid import bundles
+
+urlpatterns = [
+    path("bundles/<version>/<name>", bundles.serve, name="bundle"),
+]

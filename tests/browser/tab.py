@@ -1,0 +1,72 @@
+"""One person's browser, watched for what must never happen."""
+
+import os
+from importlib.resources import files
+from pathlib import Path
+
+AXE = (files("axe_playwright_python") / "axe.min.js").read_text(encoding="utf-8")
+RUN_AXE = """async () => (await axe.run({resultTypes: ["violations"]})).violations.flatMap(
+    (rule) => rule.nodes.map((node) => `${rule.id}: ${node.html.slice(0, 160)} ${node.failureSummary}`))"""
+WIDE, PHONE = {"width": 1440, "height": 900}, {"width": 360, "height": 740}
+
+
+class Tab:
+    def __init__(self, browser, url, session, *, phone=False, scripts=True, hosts=(), **options):
+        self.context = browser.new_context(
+            base_url=url,
+            viewport=PHONE if phone else WIDE,
+            java_script_enabled=scripts,
+            reduced_motion="reduce",
+            **options,
+        )
+        self.context.set_default_timeout(15_000)
+        if session:
+            self.context.add_cookies([{"name": "fluid_session", "value": session, "url": url}])
+        self.faults = []
+        # The statuses that the test means to provoke, which Chromium reports on the console.
+        self.expected_statuses = set()
+        allowed = (f"{url}/", "data:", "blob:", *hosts)
+        self.context.route(lambda address: not address.startswith(allowed), self._stop)
+        self.page = self.context.new_page()
+        self.page.on("console", self._logged)
+        self.page.on("pageerror", lambda error: self.faults.append(f"script error: {error}"))
+
+    def _stop(self, route):
+        self.faults.append(f"request to another host: {route.request.url}")
+        route.abort()
+
+    def _logged(self, message):
+        expected = any(
+            f"status of {status}" in message.text or f"Error Code {status}" in message.text
+            for status in self.expected_statuses
+        )
+        if message.type == "error" and not expected:
+            self.faults.append(f"console error: {message.text} ({message.location['url']})")
+
+    def check(self, name=""):
+        """No axe-core violation in either theme, and no sideways scrolling on a phone.
+
+        With SCREENSHOTS set to a folder, it also saves the screen there, wide and narrow, in both themes.
+        """
+        page, size = self.page, self.page.viewport_size
+        if not page.evaluate("'axe' in window"):
+            page.evaluate(AXE)
+        for theme in ("dark", "light"):
+            page.emulate_media(color_scheme=theme)
+            assert page.evaluate(RUN_AXE) == [], f"{page.url} in {theme}"
+            self._save(name, theme)
+        page.set_viewport_size(PHONE)
+        assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], page.url
+        page.set_viewport_size(size)
+
+    def _save(self, name, theme):
+        if name and (folder := os.environ.get("SCREENSHOTS")):
+            size = self.page.viewport_size
+            for label, viewport in (("wide", WIDE), ("phone", PHONE)):
+                self.page.set_viewport_size(viewport)
+                self.page.screenshot(path=Path(folder, f"{name}-{label}-{theme}.png"))
+            self.page.set_viewport_size(size)
+
+    def close(self):
+        self.context.close()
+        return self.faults
