@@ -35,6 +35,7 @@ INSTALLED_APPS = [
     "crystalline_web.accounts",
     "crystalline_web.domains",
     "crystalline_web.access",
+    "crystalline_web.engrams",
 ]
 
 MIDDLEWARE = [

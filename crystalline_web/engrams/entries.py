@@ -1,0 +1,164 @@
+"""A file made ready for the index. This is the slow part of indexing, and it needs no lock."""
+
+import json
+import posixpath
+import re
+import time
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from crystalline_web import files
+from crystalline_web.engrams import dates, fingerprints, sql
+from crystalline_web.engrams.fulltext.table import Analysed, Text
+from crystalline_web.engrams.layout import Layout
+from crystalline_web.engrams.models import Name
+from crystalline_web.engrams.parse import Parsed, normal, one_line, parse
+from crystalline_web.errors import Refusal, Unreadable
+from crystalline_web.markup.links import parse_address, split_domain
+from crystalline_web.markup.slugs import ascii_slug
+
+# Raise this when parsing, tokens or fingerprints change: every file is then indexed again.
+VERSION = 1
+
+_HEADING = re.compile(r"^#{1,6} +(.*)", re.MULTILINE)
+_OWN_COLUMNS = frozenset(["title", "permalink", "type", "status", "recorded_at", "generated", "verified"])
+_SETTLED_NS = 20_000_000
+
+
+class Entry(NamedTuple):
+    parsed: Parsed
+    checksum: str
+    stamp: str
+    modified: float
+    terms: Counter[tuple[str, str]]
+    search: Analysed
+    fingerprints: set[int]
+
+    @property
+    def path(self) -> str:
+        return self.parsed.path
+
+    @property
+    def details(self) -> str:
+        parsed = self.parsed
+        return json.dumps([parsed.meta, parsed.tags, parsed.observations, parsed.references])
+
+
+class Unchanged(NamedTuple):
+    path: str
+    stamp: str
+
+
+class Broken(NamedTuple):
+    path: str
+    stamp: str
+    line: int
+    cause: str
+
+
+class Gone(NamedTuple):
+    path: str
+    stamp: str = ""
+
+
+Outcome = Entry | Unchanged | Broken | Gone
+
+
+class Reader(NamedTuple):
+    domain_id: int
+    layout: Layout
+    tag_aliases: Mapping[str, str]
+
+    def read(self, path: str, indexed_checksum: str = "") -> Outcome:
+        stamp = self.layout.stamp(path)
+        try:
+            if not stamp or (data := files.read(self.layout.root / path)) is None:
+                return Gone(path)
+            if (checksum := files.sha256(data)) == indexed_checksum:
+                return Unchanged(path, stamp)
+            return self._entry(parse(path, files.decode(data)), checksum, stamp)
+        except Unreadable as error:
+            return Broken(path, stamp, error.line, sql.storable(error.cause))
+        except Refusal as error:
+            return Broken(path, stamp, 1, error.message)
+        except OSError as error:
+            return Broken(path, stamp, 1, f"the file cannot be read: {error.strerror}")
+
+    def _entry(self, parsed: Parsed, checksum: str, stamp: str) -> Entry:
+        tags = [*parsed.tags, *(tag for observation in parsed.observations for tag in observation.tags)]
+        terms = Counter(("tags", tag) for tag in {normal(self.tag_aliases.get(tag, tag)) for tag in tags})
+        terms.update(("categories", observation.category) for observation in parsed.observations)
+        terms.update(("relation_types", link.relation) for link in parsed.references if link.relation)
+        terms["types", parsed.type] = 1
+        labels = [f"{kind}:{name}" for kind, name in terms] + [f"status:{parsed.status}"]
+        body = parsed.document.body
+        keywords = [
+            parsed.permalink,
+            one_line(parsed.get("description")),
+            *parsed.tags,
+            *_HEADING.findall(body),
+        ]
+        other = [one_line(value) for key, value in parsed.meta.items() if key.lower() not in _OWN_COLUMNS]
+        searched = "\n".join([body, *other])
+        labels += _meta_labels(parsed.meta)
+        text = Text(0, self.domain_id, parsed.title, searched, " ".join(keywords), labels, _boost(parsed))
+        modified = int(stamp.partition(":")[0]) / 1e9
+        prints = fingerprints.of_text(parsed.document.text)
+        return Entry(parsed, checksum, stamp, modified, terms, text.analysed(), prints)
+
+
+def trusted(stamp: str, read_at_ns: int) -> str:
+    """File times are coarse: a stamp taken just after a change may stay the same through the next one."""
+    return stamp if stamp and abs(read_at_ns - int(stamp.split(":")[1])) > _SETTLED_NS else ""
+
+
+def meta_label(key: str, value: Any) -> str:
+    day = dates.parse_date(value) if isinstance(value, str) and len(value) <= 10 else None
+    plain = day or (int(value) if isinstance(value, float) and value.is_integer() else value)
+    return f"meta:{key.lower()}={normal(one_line(plain))}"
+
+
+def _meta_labels(meta: dict[str, Any]) -> Iterator[str]:
+    for key, value in meta.items():
+        yield f"meta:{key.lower()}"
+        for item in value if isinstance(value, list) else [value]:
+            yield meta_label(key, item)
+
+
+def _boost(parsed: Parsed) -> float:
+    salience = parsed.get("salience")
+    lift = min(max(salience, 0), 10) / 40 if isinstance(salience, int | float) else 0
+    return (1 + lift) * (0.5 if parsed.retired or parsed.type == "manifest" else 1)
+
+
+def recorded_and_changed(entry: Entry, *, is_new: bool) -> tuple[str, float]:
+    """A file seen for the first time goes by its own date, so that a fresh clone is not all news."""
+    modified = min(entry.modified, time.time())
+    recorded = dates.parse_date(entry.parsed.get("recorded_at") or entry.parsed.get("timestamp"))
+    if recorded and is_new and recorded < dates.day_of(modified):
+        return recorded.isoformat(), dates.start_of(recorded)
+    return (recorded or dates.day_of(modified)).isoformat(), modified
+
+
+def names(parsed: Parsed) -> set[tuple[str, int]]:
+    found = {
+        (normal(parsed.permalink), Name.Rank.PERMALINK.value),
+        (normal(parsed.title), Name.Rank.TITLE.value),
+        (normal(parsed.path), Name.Rank.PATH.value),
+    }
+    if ascii_slug(posixpath.basename(parsed.path)) and ascii_slug(parsed.path) != parsed.permalink:
+        found.add((ascii_slug(parsed.path)[:200], Name.Rank.ASCII_SLUG.value))
+    return found
+
+
+def link_keys(text: str) -> list[tuple[str, str]]:
+    """The domain (empty for its own) and key of all that a link or identifier could mean, the best first.
+
+    A title may hold a colon or a `#`, so the whole text comes before its parts.
+    """
+    domain, target = split_domain(text)
+    readings = [] if parse_address(text) else [("", text)]
+    readings += [(normal(domain), target)] if domain else []
+    readings += [(name, whole.partition("#")[0]) for name, whole in readings if "#" in whole[1:-1]]
+    return list(dict.fromkeys((name, normal(whole.strip().strip("/"))) for name, whole in readings))

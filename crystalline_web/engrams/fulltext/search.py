@@ -1,0 +1,146 @@
+"""Matching and ranking.
+
+Scoring every match of a common word would take too long. So matches are drawn in tiers, from those with
+the words in their title down to those that merely mention them, and are scored a block at a time.
+"""
+
+import math
+from collections.abc import Callable, Collection, Iterable, Iterator
+from itertools import combinations
+from typing import NamedTuple
+
+from crystalline_web.engrams.fulltext import tokens
+from crystalline_web.engrams.fulltext.query import Query
+from crystalline_web.engrams.fulltext.table import All, Condition, Either, Selection, Stored, Table, id_of
+from crystalline_web.markup.words import is_paired
+
+BLOCK = 100
+_COMMON = 1000
+_USUAL_CHARACTERS = 1500
+_LOOSE_PARTS = 6
+
+Keep = Callable[[list[int]], Collection[int]]
+
+
+class Found(NamedTuple):
+    total: int
+    # Ids with their scores, best first.
+    hits: list[tuple[int, float]]
+    # No text held every word, and these hold at least half of them.
+    partial: bool = False
+
+
+def search(
+    table: Table,
+    query: Query,
+    scopes: Collection[int],
+    *,
+    offset: int = 0,
+    limit: int = 10,
+    without: Collection[int] = (),
+    labels: Iterable[Collection[str]] = (),
+    keep: Keep | None = None,
+    loosen: bool = True,
+) -> Found:
+    """One page of hits. A blank query matches all, newest first.
+
+    `scopes` and `without` (ids) are what the caller may read: nothing outside them has any effect. A hit
+    has one label out of each group in `labels`. `keep` picks from matching ids by any other filter.
+    """
+    if not scopes or (query.text.strip() and not query.parts):
+        return Found(0, [])
+    readable = Selection(table, scopes, without)
+    required = All(Either(map(tokens.label, group)) for group in labels)
+    selection = Selection(table, scopes, without, required, query.phrases)
+    wanted = -(-(offset + limit) // BLOCK) * BLOCK
+    total, numbers = _gather(selection, _tiers(query), wanted, keep)
+    partial = not total and loosen and len(query.loose_parts) > 2
+    if partial and (tiers := _loose_tiers(readable, query)):
+        total, numbers = _gather(selection, tiers, wanted, keep)
+    if not query.parts or offset >= total:
+        return Found(total, [(id_of(number), 0.0) for number in numbers[offset : offset + limit]])
+    score = _scorer(readable, query)
+    hits: list[tuple[int, float]] = []
+    for start in range(offset // BLOCK * BLOCK, len(numbers), BLOCK):
+        scored = [
+            (-score(text), text.title, text.number) for text in table.fetch(numbers[start : start + BLOCK])
+        ]
+        hits += [(id_of(number), round(-points / (1 + start), 4)) for points, _, number in sorted(scored)]
+    return Found(total, hits[offset % BLOCK :][:limit], partial)
+
+
+def _tiers(query: Query) -> list[Condition]:
+    """Conditions from the most telling to the one that every hit meets."""
+    terms = query.terms
+    if not terms:
+        return [All()]
+    titled, strong, repeated = (
+        [mark + term for term in terms] for mark in (tokens.TITLE, tokens.STRONG, tokens.REPEATED)
+    )
+    tiers = [All([tokens.whole_title(query.stems), *terms]), All(titled), All(strong)]
+    if len(terms) > 1:
+        tiers.append(All([*terms, Either(titled)]))
+    return [*tiers, All(repeated), All(terms)]
+
+
+def _loose_tiers(readable: Selection, query: Query) -> list[Condition]:
+    """Texts with as many of the rarest parts as can be had, down to half."""
+    parts = query.loose_parts[: 4 * _LOOSE_PARTS]
+    counted = sorted((readable.count(All(part), _COMMON), part) for part in parts)
+    known = [All(part) for count, part in counted if count][:_LOOSE_PARTS]
+    least = min(math.ceil(len(parts) / 2), _LOOSE_PARTS // 2)
+    return [Either(map(All, combinations(known, size))) for size in range(len(known), least - 1, -1)]
+
+
+def _gather(
+    selection: Selection, tiers: list[Condition], wanted: int, keep: Keep | None
+) -> tuple[int, list[int]]:
+    """How many match, and the first `wanted` of them by tier."""
+    matches = selection.numbers(tiers[-1], None if keep else wanted + 1)
+    if keep:
+        kept = set(keep(list(map(id_of, matches))))
+        matches = [number for number in matches if id_of(number) in kept]
+    if len(matches) <= BLOCK:
+        return len(matches), matches
+    total = len(matches) if keep or len(matches) <= wanted else selection.count(tiers[-1])
+
+    def by_tier() -> Iterator[list[int]]:
+        for tier in tiers[:-1]:
+            numbers = selection.numbers(tier, None if keep else wanted)
+            yield [number for number in numbers if not keep or id_of(number) in kept]
+        yield matches
+
+    ordered: dict[int, None] = {}
+    for numbers in by_tier():
+        ordered.update(dict.fromkeys(numbers))
+        if len(ordered) >= wanted:
+            break
+    return total, list(ordered)[:wanted]
+
+
+def _scorer(readable: Selection, query: Query) -> Callable[[Stored], float]:
+    """BM25 for the body, with a fixed usual length, plus the title, the keywords and the words in a row."""
+    terms = query.weighed_terms
+    rarity = (
+        [math.log(2 + _COMMON / (1 + readable.count(term, _COMMON))) for term in terms]
+        if terms[1:]
+        else [1.0]
+    )
+    needles = [f" {term}" if len(term) == 1 and is_paired(term) else f" {term} " for term in terms]
+    weights = [(needle, weight / sum(rarity)) for needle, weight in zip(needles, rarity, strict=True)]
+    whole, phrase = tokens.sequence(query.stems), query.phrase if len(query.stems) > 1 else None
+
+    def score(text: Stored) -> float:
+        _, title, keywords, body, boost = text
+        damping = 0.6 + 0.6 * len(body) / _USUAL_CHARACTERS
+        points = 3.0 * (title == whole)
+        for needle, weight in weights:
+            count = body.count(needle)
+            points += weight * (2.2 * count / (count + damping) + 0.8 * (needle in keywords))
+            if needle in title:
+                points += weight * (1.5 + 2 / title.count(" "))
+        if phrase:
+            points += (phrase in title) + 0.5 * (phrase in keywords) + (phrase in body)
+        return points * boost
+
+    return score
