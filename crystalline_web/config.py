@@ -83,6 +83,13 @@ def load() -> Config:
     return _load(path, files.stamp(path))
 
 
+def site_url() -> str:
+    """Where a link that leaves the server, by email or on a terminal, leads back to it."""
+    settings = load()
+    address = re.sub(r"^(0\.0\.0\.0|\[?::]?):(?=\d+$)", "localhost:", settings.get("service.http"))
+    return str(settings.get("service.public_url") or f"http://{address}")
+
+
 def forget() -> None:
     """Read the environment again at the next `load`."""
     _load.cache_clear()

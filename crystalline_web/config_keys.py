@@ -50,6 +50,12 @@ def _address(key: str, value: Any) -> str:
     return f"{host or '127.0.0.1'}:{port}"
 
 
+def _security(key: str, value: Any) -> str:
+    if (word := _text(key, value).lower()) not in ("starttls", "tls", "none"):
+        raise Invalid(f"{key} must be starttls, tls or none, not {value!r}")
+    return word
+
+
 class Setting(NamedTuple):
     key: str
     default: Any
@@ -73,6 +79,12 @@ _DECLARED = [
     Setting("auth.anonymous", False, parse_switch, "Let visitors without an account read shared domains."),
     Setting("domains_root", "~/Documents/Crystalline", _text, "Where a domain goes that is given no folder."),
     Setting("database.url", None, _text, "A PostgreSQL URL. `DATABASE_URL` comes first."),
+    Setting("email.host", None, _text, "The SMTP server. With `email.from`, it switches email on."),
+    Setting("email.port", None, _count, "Its port: 587, 465 or 25 by `email.security`, unless given."),
+    Setting("email.security", "starttls", _security, "`starttls`, `tls` or `none`."),
+    Setting("email.user", None, _text, "The name to sign in to the SMTP server with."),
+    Setting("email.password", None, _text, "Its password."),
+    Setting("email.from", None, _text, "The sender, such as `Crystalline <kb@example.org>`."),
     Setting("github.api_url", "https://api.github.com", _url, "GitHub's API, or an Enterprise host's."),
     Setting("github.app_id", None, _count, "The GitHub App's id. With it, access follows GitHub."),
     Setting("github.poll_secs", 300, _count, "Seconds between pulls of a team domain."),
@@ -81,6 +93,10 @@ _DECLARED = [
     ),
 ]
 SETTINGS = {declared.key: declared for declared in _DECLARED}
+# Never shown.
+SECRETS = ("email.password",)
+# Read once, as a process starts.
+AT_START = ("service.http", "service.public_url", "service.allowed_hosts", "database.url")
 
 
 def setting(key: str) -> Setting:

@@ -59,3 +59,19 @@ class Token(models.Model):
 
     def __str__(self) -> str:
         return f"{self.account}: {self.label or self.pk}"
+
+
+class PasswordLink(models.Model):
+    """An invitation or a reset. A new one replaces the last that went the same way."""
+
+    account = models.ForeignKey(Account, models.CASCADE, related_name="links")
+    mailed = models.BooleanField()
+    digest = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField()
+    expires_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["account", "mailed"], name="one_link_each_way")]
+
+    def __str__(self) -> str:
+        return f"link for {self.account}"

@@ -2,6 +2,7 @@
 
 import re
 import secrets
+import unicodedata
 from typing import Any
 
 from django.contrib.auth.hashers import make_password
@@ -13,11 +14,18 @@ from crystalline_web.access import rule
 from crystalline_web.access.actions.change import audit, changing, choice, person, reflection_level
 from crystalline_web.access.caller import Caller, locked
 from crystalline_web.access.facts import Person
-from crystalline_web.accounts.models import Account, Role, Token
+from crystalline_web.accounts.models import Account, PasswordLink, Role, Token
 from crystalline_web.errors import Conflict, Invalid, NotFound
 
 _NAME = re.compile(r"[^\W_][\w.@+-]{0,63}")
 _RESERVED = ("owner", "visitor", "someone")
+
+
+def account_name(given: str) -> str:
+    name = Account.normalize_username(given).strip().lower()
+    if not _NAME.fullmatch(name) or name in _RESERVED:
+        raise Invalid(f"{name!r} cannot be an account's name; use letters, digits and . @ + - _")
+    return name
 
 
 def add_account(
@@ -31,9 +39,7 @@ def add_account(
     password: str | None = None,
 ) -> Account:
     caller.require_admin()
-    name = Account.normalize_username(name).strip().lower()
-    if not _NAME.fullmatch(name) or name in _RESERVED:
-        raise Invalid(f"{name!r} cannot be an account's name; use letters, digits and . @ + - _")
+    name = account_name(name)
     account = Account(
         username=name,
         role=choice("the role", role, Role.values),
@@ -70,6 +76,8 @@ def _change(caller: Caller, name: str, action: str, **fields: Any) -> None:
         if fields.get("role", "admin") != "admin" or fields.get("is_active") is False:
             _keep_an_admin(caller, target)
         Account.objects.filter(pk=target.id).update(**fields)
+        if fields.get("is_active") is False:
+            PasswordLink.objects.filter(account=target.id).delete()
         audit(caller, action, subject=target.name, **fields)
 
 
@@ -100,20 +108,25 @@ def link_github(caller: Caller, name: str, github_id: int | None, login: str = "
 
 
 def set_password(caller: Caller, name: str, password: str) -> None:
-    """The account's other browser sessions end with it."""
+    """The account's other browser sessions end with it, and so do its links."""
     hashed = _hashed(password)
     with locked(caller) as caller:
         account = Account.objects.get(pk=own_or_any(caller, name).id)
         account.password = hashed
         account.save(update_fields=["password"])
+        account.links.all().delete()
         audit(caller, "account.password", subject=account.username)
 
 
 def set_profile(caller: Caller, name: str, *, display: str, email: str) -> None:
     with locked(caller) as caller:
         account = Account.objects.get(pk=own_or_any(caller, name).id)
+        moved = account.email != email.strip()
         account.display, account.email = display.strip(), email.strip()
         _save(account)
+        if moved:
+            account.links.filter(mailed=True).delete()
+            audit(caller, "account.email", subject=account.username)
 
 
 def issue_token(caller: Caller, name: str, label: str = "") -> str:
@@ -159,6 +172,9 @@ def _hashed(password: str | None) -> str:
 
 
 def _save(row: Account | Token) -> None:
+    texts = (row.display, row.email) if isinstance(row, Account) else (row.label,)
+    if any(unicodedata.category(character) in ("Cc", "Cs") for text in texts for character in text):
+        raise Invalid("a name, address or label is one line of text, without control characters")
     try:
         row.clean_fields()
     except ValidationError as error:

@@ -6,7 +6,7 @@ from typing import Any
 
 from crystalline_web import config, files, manifest
 from crystalline_web.access import places, signals
-from crystalline_web.access.actions.change import audit, changing, person
+from crystalline_web.access.actions.change import audit, changing, choice, person
 from crystalline_web.access.caller import Caller, no_such_domain
 from crystalline_web.access.facts import DomainFacts
 from crystalline_web.access.models import Grant, Lease, Level
@@ -27,6 +27,8 @@ def add_domain(
 ) -> DomainFacts:
     """Register a domain, and return once it is indexed. A folder that exists is not written to."""
     config.check_domain_name(name)
+    if owner and not private:
+        raise Invalid("only a private domain has an owner")
     with changing(caller) as caller:
         caller.require_admin()
         settings = config.load()
@@ -41,13 +43,35 @@ def add_domain(
     if not entry.root.exists():
         entry.root.mkdir(parents=True)
         if not origin:
-            files.write(entry.root / "MANIFEST.md", manifest.starter(name).encode())
+            start_folder(entry.root, name)
     with changing(caller), config.editing() as tree:
         _entry(config.load(), name, folder, virtual, origin)
         config.branch(tree, "domains")[name] = _spelled(entry)
     caller = caller.refreshed()
     signals.domain_added.send(Domain, domain=caller.snapshot.domains[name], caller=caller)
     return caller.refreshed().snapshot.domains[name]
+
+
+def start_folder(folder: Path, name: str) -> bool:
+    """Give a folder its first manifest. False when it has one."""
+    if folder.is_file():
+        raise Invalid(f"{folder} is a file, not a folder")
+    if missing := not (path := manifest.find(folder)).exists():
+        files.write(path, manifest.starter(name).encode())
+    return missing
+
+
+def origin_of(text: str | None, *, path: str | None = None, branch: str | None = None) -> Origin | None:
+    if not text:
+        if path or branch:
+            raise Invalid("a path in a repository or a branch needs the repository too")
+        return None
+    origin = Origin.parse(text)
+    return Origin.parse(f"{origin.repo}/{path or origin.path}@{branch or origin.branch}")
+
+
+def is_private(visibility: str) -> bool:
+    return choice("the visibility", visibility, ("private", "shared", "default")) == "private"
 
 
 def _entry(
@@ -95,7 +119,8 @@ def set_visibility(caller: Caller, name: str, *, private: bool, owner: str | Non
             raise Invalid("only a private domain has an owner")
         owner_id = person(caller, owner).id if owner else domain.owner or caller.reader or None
         Domain.objects.filter(pk=domain.id).update(private=private, owner=owner_id if private else None)
-        audit(caller, "domain.visibility", name, private=private, owner=owner)
+        holder = caller.snapshot.accounts.get(owner_id or 0) if private else None
+        audit(caller, "domain.visibility", name, private=private, owner=holder.name if holder else None)
 
 
 def transfer(caller: Caller, name: str, to: str) -> None:

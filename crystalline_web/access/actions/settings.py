@@ -7,6 +7,7 @@ from crystalline_web.access import snapshot
 from crystalline_web.access.actions.change import audit, changing
 from crystalline_web.access.caller import Caller
 from crystalline_web.access.models import Epoch
+from crystalline_web.config_keys import SECRETS
 
 
 def set_setting(caller: Caller, key: str, value: Any) -> None:
@@ -14,6 +15,8 @@ def set_setting(caller: Caller, key: str, value: Any) -> None:
     with changing(caller) as caller:
         caller.require_admin()
         config.store(key, value)
+        if value and (key in SECRETS or key == "database.url"):
+            config.config_file().chmod(0o600)
         if key not in snapshot.SETTINGS:
             audit(caller, "setting", subject=key)
             return

@@ -1,0 +1,128 @@
+"""What a change of access would bring about, found by making it and rolling it back."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from django.db import transaction
+
+from crystalline_web import files
+from crystalline_web.access import rule, signals
+from crystalline_web.access.caller import Caller, locked
+from crystalline_web.access.facts import DomainFacts, Readers, Snapshot
+from crystalline_web.access.queries.readers import reader_name
+
+_NAMES_SHOWN = 8
+# What a person confirms before it is saved, and then what is only told.
+_GRAVE = {
+    "too_wide": "Sections that become too wide",
+    "yeses_ended": "Yeses that end",
+    "held": "Pages that the backup will hold",
+    "run_loses": "Domains that a run loses",
+}
+_HEADINGS = _GRAVE | {
+    "readers_gained": "New readers",
+    "readers_lost": "Readers who lose access",
+    "cleared": "Sections that are no longer too wide",
+    "run_gains": "Domains that a run gains",
+}
+
+Change = Callable[[Caller], object]
+
+
+class Finding(NamedTuple):
+    """One line of an impact. `key` tells apart two that read alike."""
+
+    kind: str
+    domain: str
+    text: str
+    key: str = ""
+
+
+@dataclass(frozen=True)
+class Impact:
+    findings: tuple[Finding, ...]
+
+    @property
+    def grave(self) -> bool:
+        return any(finding.kind in _GRAVE for finding in self.findings)
+
+    @property
+    def digest(self) -> str:
+        """What a confirmation is bound to."""
+        return files.sha256(repr(self.findings).encode())
+
+    @property
+    def groups(self) -> list[tuple[str, list[Finding]]]:
+        groups = [(title, [f for f in self.findings if f.kind == kind]) for kind, title in _HEADINGS.items()]
+        return [group for group in groups if group[1]]
+
+    def as_dict(self) -> dict[str, Any]:
+        return {
+            kind: [{"domain": one.domain, "text": one.text} for one in self.findings if one.kind == kind]
+            for kind in _HEADINGS
+        }
+
+
+def attempt(caller: Caller, change: Change, keep: Callable[[Impact], bool]) -> Impact:
+    """Make a change that touches only the database, and undo it unless `keep` accepts its impact.
+
+    The impact speaks only of what the caller could open before the change.
+    """
+    with locked(caller) as asker:
+        standing = _troubles(asker, asker.snapshot)
+        change(asker)
+        after = asker.refreshed().snapshot
+        coming = _troubles(asker, after)
+        cleared = {one._replace(kind="cleared") for one in standing - coming if one.kind == "too_wide"}
+        impact = Impact(tuple(sorted({*(coming - standing), *cleared, *_audiences(asker, after)})))
+        transaction.set_rollback(not keep(impact))
+    return impact
+
+
+def rehearse(caller: Caller, change: Change) -> Impact:
+    return attempt(caller, change, lambda _impact: False)
+
+
+def _troubles(asker: Caller, snapshot: Snapshot) -> set[Finding]:
+    answers: list[tuple[object, Any]] = [
+        *signals.troubles_wanted.send(Impact, asker=asker, snapshot=snapshot)
+    ]
+    return {finding for _, findings in answers for finding in findings}
+
+
+def _audiences(asker: Caller, after: Snapshot) -> Iterator[Finding]:
+    before = asker.snapshot
+    pairs = [(old, after.domains[old.name]) for old in asker.engram_domains if old.name in after.domains]
+    moved = {old.name for old, new in pairs if _readers(before, old) != _readers(after, new)}
+    for old, new in pairs:
+        if old.name in moved and asker.manages(old):
+            yield from _difference("readers_gained", after, new, _readers(before, old))
+            yield from _difference("readers_lost", before, old, _readers(after, new))
+        for source, new_source in pairs:
+            if old.name in moved or source.name in moved:
+                passed = rule.verdict(before, old, source).passes
+                if passed != rule.verdict(after, new, new_source).passes:
+                    kind, verb = ("run_loses", "no longer") if passed else ("run_gains", "now")
+                    text = f"a run here {verb} reads {source.name}, and pages {verb} draw on it freely"
+                    yield Finding(kind, old.name, text)
+
+
+def _readers(snapshot: Snapshot, domain: DomainFacts) -> tuple[Readers, Readers]:
+    return rule.engram_readers(snapshot, domain), rule.page_readers(snapshot, domain)
+
+
+def _difference(
+    kind: str, snapshot: Snapshot, domain: DomainFacts, other: tuple[Readers, Readers]
+) -> Iterator[Finding]:
+    engrams, pages = (ours - theirs for ours, theirs in zip(_readers(snapshot, domain), other, strict=True))
+    for what, who in (
+        ("engrams and pages", engrams & pages),
+        ("engrams", engrams - pages),
+        ("pages", pages - engrams),
+    ):
+        if names := sorted(reader_name(snapshot, reader) for reader in who):
+            more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
+            yield Finding(
+                kind, domain.name, f"{what}: {', '.join(names[:_NAMES_SHOWN])}{more}", str(sorted(who))
+            )

@@ -1,0 +1,32 @@
+"""Email, by the settings of this moment. Send it from a job, which is tried again when it fails."""
+
+from typing import Any
+
+from django.core.mail import get_connection, send_mail
+from django.template.loader import render_to_string
+
+from crystalline_web import config
+
+_PORTS = {"starttls": 587, "tls": 465, "none": 25}
+
+
+def configured() -> bool:
+    settings = config.load()
+    return bool(settings.get("email.host") and settings.get("email.from"))
+
+
+def send(to: str, subject: str, template: str, context: dict[str, Any]) -> None:
+    """One message in plain text. The template switches autoescape off, and gets `site_url` too."""
+    settings = config.load()
+    security = settings.get("email.security")
+    connection = get_connection(
+        host=settings.get("email.host"),
+        port=settings.get("email.port") or _PORTS[security],
+        username=settings.get("email.user") or "",
+        password=settings.get("email.password") or "",
+        use_tls=security == "starttls",
+        use_ssl=security == "tls",
+        timeout=30,
+    )
+    body = render_to_string(template, {"site_url": config.site_url(), **context})
+    send_mail(" ".join(subject.split()), body, settings.get("email.from"), [to], connection=connection)
