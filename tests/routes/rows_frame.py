@@ -1,0 +1,5 @@
+from tests.routes.matrix import EVERYONE, Row
+
+ROWS = [
+    Row("GET", "/bundles/any/fluid.css", EVERYONE),
+]
