@@ -74,6 +74,7 @@ _DECLARED = [
     Setting("service.http", DEFAULT_ADDRESS, _address, "The address that `serve` listens on."),
     Setting("service.public_url", None, _url, "The URL at which members reach this server."),
     Setting("service.allowed_hosts", [], _words, "Host names to answer, beside loopback and the URL's."),
+    Setting("service.proxies", [], _words, "Proxies beyond loopback whose X-Forwarded headers are believed."),
     Setting("service.read_only", False, parse_switch, "Refuse every write to engrams, pages and threads."),
     Setting("auth.mcp", True, parse_switch, "Require a token at `/mcp`. False makes the open tier."),
     Setting("auth.anonymous", False, parse_switch, "Let visitors without an account read shared domains."),
@@ -96,7 +97,7 @@ SETTINGS = {declared.key: declared for declared in _DECLARED}
 # Never shown.
 SECRETS = ("email.password",)
 # Read once, as a process starts.
-AT_START = ("service.http", "service.public_url", "service.allowed_hosts", "database.url")
+AT_START = ("service.http", "service.public_url", "service.allowed_hosts", "database.url", "service.proxies")
 
 
 def setting(key: str) -> Setting:

@@ -32,6 +32,7 @@ INSTALLED_APPS = [
     "template_partials",
     "crystalline_web.fluid",
     "crystalline_web.jobs",
+    "crystalline_web.serve",
     "crystalline_web.accounts",
     "crystalline_web.domains",
     "crystalline_web.access",

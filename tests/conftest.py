@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 
 from crystalline_web import config
+from tests.processes import serve  # noqa: F401
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")

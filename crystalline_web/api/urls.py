@@ -16,22 +16,12 @@ from ninja.parser import Parser
 from ninja.responses import NinjaJSONEncoder
 
 from crystalline_web import __version__
+from crystalline_web.api import problems
 from crystalline_web.api.base import router
 from crystalline_web.errors import Invalid, NotFound, Refusal, TooLarge
 from crystalline_web.mcp import wording
 from crystalline_web.mcp.calls import as_refusal
 from crystalline_web.mounting import mount
-
-_PROBLEM = {
-    "type": "object",
-    "required": ["status", "title", "code", "detail"],
-    "properties": {
-        "status": {"type": "integer"},
-        "title": {"type": "string"},
-        "code": {"type": "string"},
-        "detail": {"type": "string"},
-    },
-}
 
 
 class _Parser(Parser):
@@ -48,7 +38,7 @@ class _Api(NinjaAPI):
 
     def get_openapi_schema(self, *args: Any, **kwargs: Any) -> Any:
         schema = super().get_openapi_schema(*args, **kwargs)
-        schema["components"]["schemas"]["Problem"] = _PROBLEM
+        schema["components"]["schemas"]["Problem"] = problems.SCHEMA
         content = {"application/problem+json": {"schema": {"$ref": "#/components/schemas/Problem"}}}
         for methods in schema["paths"].values():
             for operation in methods.values():
@@ -57,13 +47,7 @@ class _Api(NinjaAPI):
 
 
 def problem(refusal: Refusal) -> HttpResponse:
-    body = refusal.details | {
-        "status": refusal.status,
-        "title": HTTPStatus(refusal.status).phrase,
-        "code": refusal.code,
-        "detail": refusal.message,
-    }
-    response = JsonResponse(body, NinjaJSONEncoder, status=refusal.status)
+    response = JsonResponse(problems.problem_details(refusal), NinjaJSONEncoder, status=refusal.status)
     response["Content-Type"] = "application/problem+json"
     if refusal.status == HTTPStatus.UNAUTHORIZED:
         response["WWW-Authenticate"] = "Bearer"

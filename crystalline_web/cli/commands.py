@@ -11,6 +11,7 @@ class Entry(NamedTuple):
 
 COMMANDS: dict[str, Entry] = {
     # Running the server
+    "serve": Entry("crystalline_web.serve.cli:serve", "Serve Fluid, the API and MCP.", django=False),
     # Accounts and access
     "status": Entry("crystalline_web.access.cli.status:status", "Show what is served and what is broken."),
     "config": Entry("crystalline_web.access.cli.settings:config", "Show and change settings."),
@@ -19,7 +20,8 @@ COMMANDS: dict[str, Entry] = {
     "access": Entry("crystalline_web.access.cli.explain:access", "Explain who reads what; the audit log."),
     # Knowledge
     # Agents
-    "tool": Entry("crystalline_web.mcp.cli:tool", "Call one MCP tool and print its answer."),
+    "mcp": Entry("crystalline_web.mcp.cli:mcp", "Serve MCP on standard input and output.", django=False),
+    "tool": Entry("crystalline_web.mcp.cli:tool", "Call one MCP tool and print its answer.", django=False),
     # GitHub
     # Runs
     # Harnesses

@@ -10,13 +10,26 @@ from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
 from crystalline_web.access.caller import Caller
-from crystalline_web.errors import Forbidden, Invalid, NotFound, Refusal, Unavailable
+from crystalline_web.errors import (
+    CopiedText,
+    Forbidden,
+    Invalid,
+    NotFound,
+    Refusal,
+    SourceTooWide,
+    Unavailable,
+)
 from crystalline_web.mcp import registry, wording
 
 # After each call, refused or not, outside any lock: `caller`, `tool` (its name), `arguments`, `answer`.
 tool_called = Signal()
 
 log = logging.getLogger(__name__)
+
+_DECLINED = (
+    "the person did not agree to share this text, so nothing was written; leave out the source and every "
+    "sentence drawn from it, or write that text on a page in that domain instead"
+)
 
 
 class Question(Protocol):
@@ -41,6 +54,12 @@ class Answer(NamedTuple):
     def refusing(cls, refusal: Refusal) -> "Answer":
         return cls({"error": to_jsonable_python(refusal.as_dict(), fallback=str)}, refusal)
 
+    @classmethod
+    def declined(cls, code: str = SourceTooWide.code) -> "Answer":
+        """The question was put, and what came back was not a yes to it, in time."""
+        refusal = CopiedText if code == CopiedText.code else SourceTooWide
+        return cls.refusing(refusal(_DECLINED))
+
     @property
     def question(self) -> Question | None:
         return getattr(self.refusal, "question", None)
@@ -48,8 +67,9 @@ class Answer(NamedTuple):
     def with_notice(self, notice: str) -> "Answer":
         if not notice:
             return self
-        data = f"{self.data}\n\n{notice}" if isinstance(self.data, str) else self.data | {"notice": notice}
-        return self._replace(data=data)
+        if isinstance(self.data, str):
+            return self._replace(data=f"{self.data}\n\n{notice}")
+        return self._replace(data=self.data | {"notice": f"{self.data.get('notice', '')} {notice}".strip()})
 
 
 def call(caller: Caller, name: str, arguments: Mapping[str, Any], *, basis: str = "") -> Answer:
@@ -59,6 +79,8 @@ def call(caller: Caller, name: str, arguments: Mapping[str, Any], *, basis: str 
     except Exception as error:
         answer = Answer.refusing(as_refusal(error, name))
     answer = answer.with_notice(caller.run_notice)
+    outcome = answer.refusal.code if answer.refusal else "ok"
+    log.debug("tool call", extra={"fields": {"tool": name[:64], "caller": caller.name, "outcome": outcome}})
     tool_called.send_robust(Answer, caller=caller, tool=name, arguments=arguments, answer=answer)
     return answer
 

@@ -1,38 +1,84 @@
-"""`crystalline tool`: one call, without the protocol."""
+"""`crystalline mcp`, and `crystalline tool` for one call. Both start Django themselves."""
 
+import gc
 import json
 import sys
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from crystalline_web.access.caller import Caller, Session
+from crystalline_web import boot
 from crystalline_web.cli import output
 from crystalline_web.errors import Invalid
-from crystalline_web.mcp import calls
+from crystalline_web.serve import logs
+from crystalline_web.serve.options import read_only_option
+
+if TYPE_CHECKING:
+    from crystalline_web.access.caller import Session
+    from crystalline_web.mcp.calls import Question
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 
-def session_options(command: Command) -> Command:
-    command = click.option("--domain", default="", help="Work unattended on this domain alone.")(command)
+def _session_options(command: Command) -> Command:
+    command = click.option("--domain", metavar="D", help="Work unattended on this domain alone.")(command)
     return click.option("--unattended", is_flag=True, help="Nobody is behind this session.")(command)
+
+
+def _start(unattended: bool, domain: str | None) -> "Session":
+    # Imports make many objects and no garbage.
+    gc.disable()
+    boot.start()
+    logs.configure("warning")
+    from crystalline_web.access.caller import Caller, Session
+
+    if domain is not None:
+        Caller.owner().domain(domain)
+    return Session("crystalline", unattended or domain is not None, domain or "")
+
+
+@click.command()
+@click.option(
+    "--embedded", is_flag=True, expose_value=False, help="Need no running server. This is always so."
+)
+@read_only_option
+@_session_options
+def mcp(unattended: bool, domain: str | None) -> None:
+    """Serve MCP on standard input and output, as the machine owner."""
+    session = _start(unattended, domain)
+    from crystalline_web.mcp import stdio
+
+    stdio.run(session)
 
 
 @click.command()
 @click.argument("name")
 @click.argument("arguments", metavar="JSON", default="{}")
 @click.option("--as", "account", metavar="USER", help="Call it with this account's rights.")
-@session_options
-def tool(name: str, arguments: str, account: str | None, unattended: bool, domain: str) -> int:
+@_session_options
+def tool(name: str, arguments: str, account: str | None, unattended: bool, domain: str | None) -> int:
     """Call one MCP tool and print its answer. With - for JSON, read it from standard input."""
-    session = Session("crystalline", unattended or bool(domain), domain)
-    caller = Caller.owner("cli", session) if account is None else Caller.named(account, "cli", session)
     given = _parsed(sys.stdin.buffer.read() if arguments == "-" else arguments)
+    session = _start(unattended, domain)
+    from crystalline_web.access.caller import Caller
+    from crystalline_web.engrams import watcher
+    from crystalline_web.mcp import calls
+
+    gc.enable()
+    watcher.catch_up(output.progress)
+    caller = Caller.owner("cli", session) if account is None else Caller.named(account, "cli", session)
     answer = calls.call(caller, name, given)
-    if answer.question and sys.stdin.isatty() and _says_yes(answer.question):
-        answer = calls.call(caller.refreshed(), name, given, basis=answer.question.basis)
+    if (
+        (refusal := answer.refusal)
+        and (question := answer.question)
+        and sys.stdin.isatty()
+        and sys.stderr.isatty()
+    ):
+        if _says_yes(question):
+            answer = calls.call(caller.refreshed(), name, given, basis=question.basis)
+        else:
+            answer = calls.Answer.declined(refusal.code)
     output.show(answer.data, answer.data if isinstance(answer.data, str) else None)
     if answer.refusal:
         output.note(f"error: {answer.refusal.message}")
@@ -49,6 +95,6 @@ def _parsed(text: str | bytes) -> dict[str, Any]:
     return value
 
 
-def _says_yes(question: calls.Question) -> bool:
+def _says_yes(question: "Question") -> bool:
     output.note(f"{question.title}\n\n{question.text}\n")
     return click.confirm("Yes, share it with these readers", default=False, err=True)

@@ -1,0 +1,28 @@
+"""The server on standard input and output, as the machine owner."""
+
+import asyncio
+import gc
+import threading
+from dataclasses import replace
+
+from mcp.server.stdio import stdio_server
+
+from crystalline_web.access.caller import Caller, Session
+from crystalline_web.mcp import server
+from crystalline_web.serve import background, instance
+
+
+def run(session: Session) -> None:
+    instance.check_key()
+    # A run's own server ends with it at any moment, and must not start the next run.
+    works = not (session.unattended or Caller.owner().snapshot.read_only)
+    with background.beside_an_agent(run_jobs=works) as indexed:
+        asyncio.run(_serve(session, indexed))
+
+
+async def _serve(session: Session, indexed: threading.Event) -> None:
+    built = server.build(lambda _headers, agent: Caller.owner("mcp", replace(session, agent=agent)), indexed)
+    gc.freeze()
+    gc.enable()
+    async with stdio_server() as (incoming, outgoing):
+        await built.run(incoming, outgoing, built.create_initialization_options())
