@@ -76,6 +76,8 @@ class Repo:
     collaborators: Mapping[int, str] = field(default_factory=dict)
     seen_at: float = 0
     listed_at: float = 0
+    # When GitHub last announced a change. An earlier answer releases nothing new, however young it is.
+    doubted_at: float = 0
 
     @property
     def public(self) -> bool:

@@ -236,7 +236,7 @@ def stale_repos(
     needed = list(_rests_on(snapshot, page, source))
     if asking and page.repo:
         needed.append((page.repo, page.repo.seen_at if page.repo.public else page.repo.listed_at))
-    return {repo for repo, at in needed if now - at > FRESH_SECONDS}
+    return {repo for repo, at in needed if now - at > FRESH_SECONDS or at < repo.doubted_at}
 
 
 def may_draw(snapshot: Snapshot, page: DomainFacts, source: DomainFacts, now: float) -> bool:

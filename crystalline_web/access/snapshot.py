@@ -108,6 +108,7 @@ def _repos() -> dict[int, Repo]:
             listed[row.pk],
             row.seen_at,
             row.listed_at,
+            row.doubted_at,
         )
         for row in Repository.objects.all()
     }

@@ -13,6 +13,8 @@ class Repository(models.Model):
     visibility = models.CharField(max_length=10, blank=True)
     seen_at = models.FloatField(default=0)
     listed_at = models.FloatField(default=0)
+    # When a webhook last said that something changed. No earlier answer is fresh.
+    doubted_at = models.FloatField(default=0)
     problem = models.TextField(blank=True)
 
     class Meta:

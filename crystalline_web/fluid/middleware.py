@@ -1,7 +1,7 @@
 """The headers that every answer carries, and refusals as pages."""
 
 from collections.abc import Callable
-from typing import TypeVar, cast
+from typing import cast
 
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 
@@ -9,18 +9,15 @@ from crystalline_web.access.middleware import Request
 from crystalline_web.errors import Refusal
 from crystalline_web.fluid import errors
 
-Response = TypeVar("Response", bound=HttpResponseBase)
-
 POLICY = (
     "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; "
     "frame-ancestors 'none'; form-action 'self'"
 )
 
 
-def allow_form_targets(response: Response, *origins: str) -> Response:
-    """Let this page's forms go to, or be redirected to, other sites, such as GitHub."""
-    response["Content-Security-Policy"] = " ".join([POLICY, *origins])
-    return response
+def allow_form_target(request: HttpRequest, origin: str) -> None:
+    """Let the forms of the page that answers go to, or be redirected to, another site, such as GitHub."""
+    request.META["fluid.form_target"] = f" {origin}"
 
 
 class Guard:
@@ -29,7 +26,7 @@ class Guard:
 
     def __call__(self, request: HttpRequest) -> HttpResponseBase:
         response = self.view(request)
-        response.setdefault("Content-Security-Policy", POLICY)
+        response.setdefault("Content-Security-Policy", POLICY + request.META.get("fluid.form_target", ""))
         # What a reader was shown must not outlive their access in a cache, theirs or a proxy's.
         response.setdefault("Cache-Control", "private, no-store")
         return response

@@ -74,6 +74,12 @@ def enqueue(name: str, key: str = "", *, delay: float = 0) -> None:
         transaction.on_commit(lambda: job_due.send(Job, name=name, key=key), robust=True)
 
 
+def ensure(name: str, key: str = "") -> None:
+    """Ask for a job unless it is pending already, so that one which keeps failing keeps its wait."""
+    if not Job.objects.filter(name=name, key=key).exists():
+        enqueue(name, key)
+
+
 def schedule_periodic() -> None:
     """Give each periodic job its row."""
     periodic = {name for name, one in declared().items() if one.every}

@@ -18,12 +18,12 @@ from crystalline_web.accounts.models import Account, PasswordLink, Role, Token
 from crystalline_web.errors import Conflict, Invalid, NotFound
 
 _NAME = re.compile(r"[^\W_][\w.@+-]{0,63}")
-_RESERVED = ("owner", "visitor", "someone")
+RESERVED = ("owner", "visitor", "someone")
 
 
 def account_name(given: str) -> str:
     name = Account.normalize_username(given).strip().lower()
-    if not _NAME.fullmatch(name) or name in _RESERVED:
+    if not _NAME.fullmatch(name) or name in RESERVED:
         raise Invalid(f"{name!r} cannot be an account's name; use letters, digits and . @ + - _")
     return name
 

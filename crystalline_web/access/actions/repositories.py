@@ -1,5 +1,6 @@
 """Recording what GitHub says of a repository, and asking for it when a write cannot do without."""
 
+import time
 from collections.abc import Collection, Iterable
 from contextlib import nullcontext
 from typing import NamedTuple
@@ -62,6 +63,13 @@ def record_repository(
 def record_problem(repository_id: int, problem: str) -> None:
     """A failed fetch takes nothing away: the last complete list only grows older."""
     Repository.objects.filter(pk=repository_id).update(problem=problem)
+
+
+def doubt_repositories(repository_ids: Collection[int]) -> None:
+    """GitHub says that something changed: until these are fetched again, they release nothing new."""
+    with epoch.held():
+        Repository.objects.filter(pk__in=repository_ids).update(doubted_at=time.time())
+        epoch.bump()
 
 
 def fetch_readers(repos: Collection[Repo]) -> None:

@@ -29,6 +29,7 @@ class Migration(migrations.Migration):
                 ("visibility", models.CharField(blank=True, max_length=10)),
                 ("seen_at", models.FloatField(default=0)),
                 ("listed_at", models.FloatField(default=0)),
+                ("doubted_at", models.FloatField(default=0)),
                 ("problem", models.TextField(blank=True)),
             ],
             options={
