@@ -4,6 +4,7 @@ from django.urls import URLPattern, URLResolver, include, path
 
 urlpatterns: list[URLPattern | URLResolver] = [
     path("api/v1/", include("crystalline_web.api.urls")),
+    path("", include("provisioning.urls")),
     path("", include("crystalline_web.fluid.urls")),
 ]
 

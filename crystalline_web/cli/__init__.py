@@ -1,9 +1,14 @@
 """The `crystalline` command. It loads only the group that was called."""
 
 import sys
+from importlib import import_module
 
 
 def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    # The session hook runs at every start of a harness, and does not wait for click to load.
+    if arguments[:2] == ["prompt", "system"] and import_module("provisioning.hook").fast_path(arguments[2:]):
+        sys.exit(0)
     from crystalline_web.cli.root import run
 
-    sys.exit(run(sys.argv[1:] if arguments is None else arguments))
+    sys.exit(run(arguments))

@@ -25,4 +25,10 @@ COMMANDS: dict[str, Entry] = {
     # GitHub
     # Runs
     # Harnesses
+    "install": Entry("provisioning.cli:install", "Connect a coding harness.", django=False),
+    "uninstall": Entry("provisioning.cli:uninstall", "Disconnect a coding harness.", django=False),
+    "provision": Entry("provisioning.cli:provision", "Install the tools that domains ship.", django=False),
+    "prompt": Entry("provisioning.cli:prompt", "Print what an agent is told at its start.", django=False),
+    "init": Entry("provisioning.cli:init", "Write the crystalline skill into a repository.", django=False),
+    "doctor": Entry("crystalline_web.cli.doctor:doctor", "Check this installation.", django=False),
 }

@@ -1,0 +1,3 @@
+from crystalline_web.cli import main
+
+main()

@@ -1,0 +1,137 @@
+"""What an agent is told when its session starts: the routing block, and the lines that trail it."""
+
+import os
+
+from crystalline_web import __version__, config, manifest, status_file
+from crystalline_web.errors import Refusal
+from provisioning import bundled, drift, receipts
+from provisioning.outcome import Outcome, cause
+from provisioning.plan import RETIRES, WRITES
+from provisioning.receipts import Installs, Provisions
+from provisioning.sources import Listing, describe_counts
+
+_LOCK_SECONDS = 10
+_NAMED = 3
+
+
+class Briefing:
+    """Making one reconciles the file artifacts, if stat shows that they drifted."""
+
+    def __init__(self) -> None:
+        self.refreshed = False
+        self._status = status_file.read()
+        self._domains = config.load().domains
+        self._lines: list[str] = []
+        self._hidden: set[str] = set()
+        if own := os.environ.get("CRYSTALLINE_RUN_DOMAIN"):
+            self._hidden = self._domains.keys() - {own}
+            return
+        for run in self._status.runs:
+            self._hidden |= self._domains.keys() - {run.domain, *run.readable}
+            self._lines.append(
+                f"A local {run.loop} run is working on `{run.domain}`. Until it ends, this session reads "
+                "and writes only what that run may."
+            )
+        self._provision()
+
+    def text(self, limit: int | None = None) -> str:
+        """Within `limit` characters, domains give way before the lines that ask for something."""
+        names = [name for name in self._domains if name not in self._hidden]
+        counts = [f"{name}: {count}" for name in names if (count := self._status.open_items.get(name))]
+        waiting = [f"Open items wait in the `reflect` queue ({', '.join(counts)})."] if counts else []
+        lines = [f"[crystalline] {line}" for line in (*waiting, *self._lines)]
+        domains = [(name, manifest.load(self._domains[name].root)) for name in names]
+        text = "\n".join([manifest.routing_block(domains), *lines])
+        if not limit or len(text) <= limit:
+            return text
+        tail = (
+            "\n".join(lines)[: limit // 2].rpartition("\n")[0] if len("\n".join(lines)) > limit // 2 else None
+        )
+        shown = len(domains)
+        while len(text) > limit and shown > 1:
+            shown = min(shown - 1, max(1, shown * limit // len(text)))
+            more = f"[crystalline] {len(domains) - shown} more domains do not fit here: call `list_domains`."
+            text = "\n".join(
+                [manifest.routing_block(domains[:shown]), more, *(lines if tail is None else [tail])]
+            )
+        return text
+
+    def _provision(self) -> None:
+        listings = [Listing(entry) for entry in self._domains.values() if entry.provision is not False]
+        for listing in listings:
+            if listing.entry.provision is None and listing.artifacts and listing.name not in self._hidden:
+                self._lines.append(undecided_line(listing))
+        try:
+            deferred = self._refresh(
+                [each for each in listings if each.entry.provision and not each.entry.virtual]
+            )
+        except (OSError, Refusal) as error:
+            self._lines.append(f"Provisioned artifacts could not be checked: {cause(error)}.")
+            return
+        if deferred:
+            self._lines.append(
+                f"{_counted(deferred, 'MCP server change')} deferred, since a hook registers no server - "
+                "run `crystalline provision` to apply."
+            )
+
+    def _refresh(self, allowed: list[Listing]) -> int:
+        """Gives the number of server changes that wait."""
+        installs, provisions = Installs(), Provisions()
+        if not _upgraded(installs) and not drift.drifted(allowed, installs, provisions):
+            return provisions.deferred
+        from provisioning.install import refresh_skills
+        from provisioning.reconcile import Reconcile
+
+        outcome = Outcome()
+        with receipts.locked(_LOCK_SECONDS):
+            if _upgraded(installs := Installs()):
+                refresh_skills(installs, outcome)
+            run = Reconcile(installs, outcome)
+            run.run(registers=lambda target: False)
+        self._tell(outcome)
+        return run.receipt.deferred
+
+    def _tell(self, outcome: Outcome) -> None:
+        changed = [action for action in outcome.actions if action.status in WRITES | RETIRES]
+        self.refreshed = bool(changed)
+        changed = [action for action in changed if action.domain not in self._hidden]
+        if artifacts := {(action.domain, action.source) for action in changed}:
+            backups = list(dict.fromkeys(action.backup for action in changed if action.backup))
+            kept = f" Tell the user that their edits are kept in {_some(backups)}." if backups else ""
+            self._lines.append(f"Refreshed {_counted(len(artifacts), 'provisioned artifact')}.{kept}")
+        said = [
+            str(notice)
+            for notice in outcome.notices
+            if notice.domain not in self._hidden
+            and notice.level != "note"
+            and (notice.level != "widens" or (notice.domain, notice.source) in artifacts)
+        ]
+        if said:
+            self._lines.append(f"Tell the user, who sees more with `crystalline provision`: {_some(said)}.")
+
+
+def undecided_line(listing: Listing) -> str:
+    return (
+        f"The `{listing.name}` domain ships artifacts to provision ({describe_counts(listing.counts)}) "
+        "but has no decision yet - ask the user, then apply it with the `provision` tool or "
+        f"`crystalline provision allow {listing.name}`."
+    )
+
+
+def _upgraded(installs: Installs) -> bool:
+    if installs.damage:
+        return True
+    current = (__version__, bundled.stamp(), False) if installs.installs else None
+    return any(
+        (each.version, each.bundle, any(key.startswith("skills/") for key in each.pending)) != current
+        for each in installs.installs
+    )
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def _some(items: list[str]) -> str:
+    more = f" and {len(items) - _NAMED} more" if len(items) > _NAMED else ""
+    return "; ".join(" ".join(item.split())[:400] for item in items[:_NAMED]) + more

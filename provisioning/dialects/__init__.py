@@ -1,0 +1,1 @@
+"""Reading an artifact in the dialect its author wrote, and writing it in a harness's. No file is touched."""

@@ -1,0 +1,105 @@
+"""Slash commands: Claude Code's markdown, Gemini's TOML, and a skill where there are no commands."""
+
+import re
+
+from provisioning.dialects.prompt import Prompt, Remarks, as_markdown, as_toml, plain_name
+from provisioning.harnesses.formats import Commands
+
+_ARGUMENTS = {"dollar": "$ARGUMENTS", "braces": "{{args}}", "none": "$ARGUMENTS"}
+_MARKS = {
+    "dollar": re.compile(
+        r"!`(?P<shell>[^`]+)`|```!\n(?P<block>(?s:.*?))\n```|(?P<arguments>\$ARGUMENTS\b(?!\[))"
+    ),
+    "braces": re.compile(
+        r"!\{(?P<shell>(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+)\}|@\{(?P<file>[^{}]+)\}|(?P<arguments>\{\{args\}\})"
+    ),
+}
+# Text that means nothing in the author's dialect, but would run a shell or read a file in the other.
+_LIVE = {"dollar": re.compile(r"(!)(`)|(```)(!)"), "braces": re.compile(r"([!@])(\{)")}
+_POSITIONAL = re.compile(r"\$ARGUMENTS\[\d+\]|\$\d\b(?![.,]\d)")
+
+
+def syntax_of(prompt: Prompt) -> str:
+    """Qwen writes markdown with Gemini's braces."""
+    braces = prompt.is_toml or ("{{args}}" in prompt.body and "$ARGUMENTS" not in prompt.body)
+    return "braces" if braces else "dollar"
+
+
+def shell_lines(prompt: Prompt) -> list[str]:
+    """What the text would run, in whichever dialect a harness reads it."""
+    found = (match.groupdict() for marks in _MARKS.values() for match in marks.finditer(prompt.body))
+    return [line for groups in found if (line := groups.get("shell") or groups.get("block"))]
+
+
+def render(name: str, prompt: Prompt, form: Commands, remarks: Remarks) -> tuple[str, dict[str, bytes]]:
+    """The name that the command goes by, and its files below the harness's folder for commands."""
+    same_syntax = syntax_of(prompt) == form.syntax
+    body = prompt.body if same_syntax else _translate(prompt, form.syntax, remarks)
+    keys = ("description",) if form.keys is None else form.keys
+    fields = prompt.fields if form.keys is None and not prompt.is_toml else _keep(prompt, form, keys, remarks)
+    unchanged = body == prompt.body and fields == prompt.fields
+    if form.layout == "toml":
+        own = prompt.is_toml and unchanged
+        return name, {f"{name}.toml": prompt.data if own else as_toml({**fields, "prompt": body})}
+    if form.layout == "markdown":
+        own = not prompt.is_toml and unchanged and (prompt.strict or form.keys is None)
+        return name, {f"{name}.md": prompt.data if own else as_markdown(fields, body)}
+    if form.layout == "plain":
+        return name.replace("/", "-"), {f"{name.replace('/', '-')}.md": as_markdown({}, body)}
+    name = plain_name(name)
+    description = prompt.description or f"The /{name} command."
+    fields = {"name": name, **fields, "description": description[:1024], "disable-model-invocation": True}
+    held = {"SKILL.md": as_markdown(fields, body), **form.extra_files}
+    return name, {f"{name}/{relative}": data for relative, data in held.items()}
+
+
+def _keep(prompt: Prompt, form: Commands, keys: tuple[str, ...], remarks: Remarks) -> dict[str, object]:
+    fields = {key: value for key, value in prompt.fields.items() if value is not None}
+    if "description" in fields:
+        fields["description"] = prompt.description
+    if form.layout == "skill":
+        fields.pop("name", None)
+    return remarks.keep(fields, keys)
+
+
+def _translate(prompt: Prompt, syntax: str, remarks: Remarks) -> str:
+    source = syntax_of(prompt)
+    if source == "dollar" and _POSITIONAL.search(prompt.body):
+        remarks.say("numbered arguments such as $0 are not filled in")
+    parts, position = [], 0
+    for match in _MARKS[source].finditer(prompt.body):
+        parts += [_inert(prompt.body[position : match.start()], syntax, remarks)]
+        parts += [_mark(match.groupdict(), source, syntax, remarks)]
+        position = match.end()
+    body = "".join([*parts, _inert(prompt.body[position:], syntax, remarks)])
+    if syntax == "none" and "$ARGUMENTS" in body:
+        body = f"{body.rstrip()}\n\nAbove, `$ARGUMENTS` stands for what the user wrote after this command.\n"
+    return body
+
+
+def _mark(groups: dict[str, str | None], source: str, syntax: str, remarks: Remarks) -> str:
+    if groups["arguments"]:
+        return _ARGUMENTS[syntax]
+    if file := groups.get("file"):
+        return _inert(f"@{file}", syntax, remarks)
+    shell = (groups["shell"] or groups.get("block") or "").strip()
+    # The dialects quote arguments differently, so a line that takes any is never run unasked.
+    takes_arguments = _ARGUMENTS[source] in shell or (source == "dollar" and _POSITIONAL.search(shell))
+    if not takes_arguments and _ARGUMENTS[syntax] not in shell:
+        if syntax == "dollar" and not re.search("[`\n]", shell):
+            return f"!`{shell}`"
+        if syntax == "braces" and _MARKS[syntax].fullmatch(f"!{{{shell}}}"):
+            return f"!{{{shell}}}"
+    remarks.say(f"the shell line `{shell}` becomes an instruction to the model")
+    return _inert(
+        f"(run `{shell.replace(_ARGUMENTS[source], _ARGUMENTS[syntax])}` and use its output)", syntax, remarks
+    )
+
+
+def _inert(text: str, syntax: str, remarks: Remarks) -> str:
+    if syntax not in _LIVE:
+        return text
+    spaced, count = _LIVE[syntax].subn(lambda match: " ".join(filter(None, match.groups())), text)
+    if count:
+        remarks.say("a space is put into text that would otherwise run a shell or read a file")
+    return spaced
