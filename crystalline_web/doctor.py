@@ -83,7 +83,9 @@ def configuration(scope: Scope) -> Iterator[Finding]:
         elif not found.problems:
             yield Finding("ok", f"{name}: {entry.root}")
         for line, cause in found.problems:
-            yield Finding("warning" if found.readable else "error", f"{name}: {found.file_name}:{line}: {cause}")
+            yield Finding(
+                "warning" if found.readable else "error", f"{name}: {found.file_name}:{line}: {cause}"
+            )
 
 
 def database(_scope: Scope) -> Iterator[Finding]:

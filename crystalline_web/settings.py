@@ -1,6 +1,7 @@
 """Django's settings, from `config.yaml` and the environment."""
 
 import os
+from datetime import timedelta
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -20,14 +21,22 @@ if _public.hostname:
 if _public.scheme == "https":
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT, SECURE_SSL_HOST = True, _public.netloc
+    # Probes and runners on this machine come past the proxy.
+    SECURE_REDIRECT_EXEMPT = ["^healthz$", "^api/"]
+# HSTS for subdomains and for browsers' preload lists binds other sites, so it is the proxy's to send.
+# Sign-in presents a lock-out itself, with no middleware.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021", "axes.W002"]
 
 INSTALLED_APPS = [
-    "django.contrib.admin.apps.SimpleAdminConfig",
+    "crystalline_web.access.admin_config.AdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "axes",
     "django_htmx",
     "template_partials",
     "crystalline_web.fluid",
@@ -37,6 +46,7 @@ INSTALLED_APPS = [
     "crystalline_web.domains",
     "crystalline_web.access",
     "crystalline_web.engrams",
+    "reflection.audience",
 ]
 
 MIDDLEWARE = [
@@ -104,6 +114,16 @@ REDIS_URL = os.environ.get("REDIS_URL", "")
 AUTH_USER_MODEL = "accounts.Account"
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.Argon2PasswordHasher"]
 AUTH_PASSWORD_VALIDATORS = [{"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"}]
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+AXES_HANDLER = "crystalline_web.accounts.sign_in.Throttle"
+AXES_CLIENT_IP_CALLABLE = "crystalline_web.accounts.sign_in.address"
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = AXES_ENABLE_ADMIN = AXES_VERBOSE = False
+# A failed try is stored with its form's fields, but for these.
+AXES_SENSITIVE_PARAMETERS = ["username", "ip_address", "current", "again", "csrfmiddlewaretoken"]
 LOGIN_URL = "/login"
 LOGIN_REDIRECT_URL = "/"
 SESSION_COOKIE_NAME = "fluid_session"

@@ -6,6 +6,8 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("api/v1/", include("crystalline_web.api.urls")),
     path("", include("provisioning.urls")),
     path("", include("crystalline_web.fluid.urls")),
+    path("", include("crystalline_web.access.urls")),
+    path("", include("reflection.audience.urls")),
 ]
 
 handler400 = "crystalline_web.fluid.errors.bad_request"

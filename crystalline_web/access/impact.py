@@ -10,9 +10,8 @@ from crystalline_web import files
 from crystalline_web.access import rule, signals
 from crystalline_web.access.caller import Caller, locked
 from crystalline_web.access.facts import DomainFacts, Readers, Snapshot
-from crystalline_web.access.queries.readers import reader_name
+from crystalline_web.access.queries.readers import some_names
 
-_NAMES_SHOWN = 8
 # What a person confirms before it is saved, and then what is only told.
 _GRAVE = {
     "too_wide": "Sections that become too wide",
@@ -121,8 +120,5 @@ def _difference(
         ("engrams", engrams - pages),
         ("pages", pages - engrams),
     ):
-        if names := sorted(reader_name(snapshot, reader) for reader in who):
-            more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
-            yield Finding(
-                kind, domain.name, f"{what}: {', '.join(names[:_NAMES_SHOWN])}{more}", str(sorted(who))
-            )
+        if who:
+            yield Finding(kind, domain.name, f"{what}: {some_names(snapshot, who)}", str(sorted(who)))

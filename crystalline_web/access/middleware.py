@@ -3,13 +3,19 @@
 from collections.abc import Callable
 from typing import cast
 
+from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponseBase
 from django.utils.functional import SimpleLazyObject
 
+from crystalline_web.access.actions import viewing
 from crystalline_web.access.caller import Caller
 from crystalline_web.access.facts import VISITOR
 
 View = Callable[[HttpRequest], HttpResponseBase]
+
+# In the session of an admin who is viewing as someone else: that reader's id.
+VIEWING = "viewing_as"
+_WAYS_OUT = ("/view-as/stop", "/logout")
 
 
 class Request(HttpRequest):
@@ -18,13 +24,36 @@ class Request(HttpRequest):
     caller: Caller
 
 
+class _LazyCaller(SimpleLazyObject):  # type: ignore[type-arg]
+    """Built when first used. `dataclasses.replace` looks for the fields on the type."""
+
+    __dataclass_fields__ = Caller.__dataclass_fields__
+
+
 def attach_caller(view: View) -> View:
     def middleware(request: HttpRequest) -> HttpResponseBase:
-        cast(Request, request).caller = cast(Caller, SimpleLazyObject(lambda: _caller(request)))
+        caller = cast(Request, request).caller = cast(Caller, _LazyCaller(lambda: _caller(request)))
+        # The write lock refuses too; this also covers whatever a view would store without it.
+        changes = request.method not in ("GET", "HEAD") and request.path not in _WAYS_OUT
+        if changes and VIEWING in request.session and caller.viewed_by:
+            raise PermissionDenied
         return view(request)
 
     return middleware
 
 
+def own_caller(request: HttpRequest, door: str = "browser") -> Caller:
+    """Who is signed in, whomever they are viewing as."""
+    return Caller.of(request.user.pk or VISITOR, door)
+
+
 def _caller(request: HttpRequest) -> Caller:
-    return Caller.of(request.user.pk or VISITOR, "browser")
+    caller = own_caller(request)
+    if VIEWING not in request.session:
+        return caller
+    # What a page fetches by itself, such as its counts, is not worth a line in the log.
+    opened = request.method == "GET" and request.headers.get("Sec-Fetch-Dest", "document") == "document"
+    if viewed := viewing.look(caller, request.session[VIEWING], request.path if opened else ""):
+        return viewed
+    del request.session[VIEWING]
+    return caller

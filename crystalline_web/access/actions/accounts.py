@@ -5,6 +5,7 @@ import secrets
 import unicodedata
 from typing import Any
 
+from axes.models import AccessAttempt
 from django.contrib.auth.hashers import make_password
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
@@ -15,7 +16,7 @@ from crystalline_web.access.actions.change import audit, changing, choice, perso
 from crystalline_web.access.caller import Caller, locked
 from crystalline_web.access.facts import Person
 from crystalline_web.accounts.models import Account, PasswordLink, Role, Token
-from crystalline_web.errors import Conflict, Invalid, NotFound
+from crystalline_web.errors import Conflict, Forbidden, Invalid, NotFound
 
 _NAME = re.compile(r"[^\W_][\w.@+-]{0,63}")
 RESERVED = ("owner", "visitor", "someone")
@@ -39,6 +40,8 @@ def add_account(
     password: str | None = None,
 ) -> Account:
     caller.require_admin()
+    if password is not None or email:
+        require_person(caller)
     name = account_name(name)
     account = Account(
         username=name,
@@ -100,6 +103,7 @@ def link_github(caller: Caller, name: str, github_id: int | None, login: str = "
     with changing(caller) as caller:
         if github_id is not None:
             caller.require_admin()
+            require_person(caller)
         target = own_or_any(caller, name)
         if github_id is not None and Account.objects.filter(github_id=github_id).exclude(pk=target.id):
             raise Conflict("that GitHub user is linked to another account; unlink it there first")
@@ -107,15 +111,19 @@ def link_github(caller: Caller, name: str, github_id: int | None, login: str = "
         audit(caller, "account.github", subject=target.name, github_id=github_id, login=login)
 
 
-def set_password(caller: Caller, name: str, password: str) -> None:
-    """The account's other browser sessions end with it, and so do its links."""
+def set_password(caller: Caller, name: str, password: str) -> Account:
+    """The account's other browser sessions end with it, and so do its links and any lock-out."""
+    own_or_any(caller, name)
+    require_person(caller)
     hashed = _hashed(password)
     with locked(caller) as caller:
         account = Account.objects.get(pk=own_or_any(caller, name).id)
         account.password = hashed
         account.save(update_fields=["password"])
         account.links.all().delete()
+        AccessAttempt.objects.filter(username=account.username).delete()
         audit(caller, "account.password", subject=account.username)
+    return account
 
 
 def set_profile(caller: Caller, name: str, *, display: str, email: str) -> None:
@@ -125,6 +133,7 @@ def set_profile(caller: Caller, name: str, *, display: str, email: str) -> None:
         account.display, account.email = display.strip(), email.strip()
         _save(account)
         if moved:
+            require_person(caller)
             account.links.filter(mailed=True).delete()
             audit(caller, "account.email", subject=account.username)
 
@@ -134,6 +143,7 @@ def issue_token(caller: Caller, name: str, label: str = "") -> str:
     secret = f"cmt_{secrets.token_urlsafe(32)}"
     with locked(caller) as caller:
         target = own_or_any(caller, name)
+        require_person(caller)
         token = Token(account_id=target.id, label=label.strip(), digest=files.sha256(secret.encode()))
         _save(token)
         audit(caller, "token.issue", subject=target.name, id=token.pk, label=token.label)
@@ -160,6 +170,12 @@ def own_or_any(caller: Caller, name: str) -> Person:
     if caller.unattended or not caller.identified or caller.snapshot.account(name) != caller.account:
         caller.require_admin()
     return person(caller, name)
+
+
+def require_person(caller: Caller) -> None:
+    """No token makes another way in: that would outlive it, and would reach the share question."""
+    if caller.session:
+        raise Forbidden("passwords, addresses, links and tokens take a person, in a browser or a terminal")
 
 
 def _hashed(password: str | None) -> str:

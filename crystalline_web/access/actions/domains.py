@@ -1,13 +1,14 @@
 """Registering domains, and whether they are shared or private."""
 
 import os
+import shutil
 from pathlib import Path
 from typing import Any
 
 from crystalline_web import config, files, manifest
 from crystalline_web.access import places, signals
 from crystalline_web.access.actions.change import audit, changing, choice, person
-from crystalline_web.access.caller import Caller, no_such_domain
+from crystalline_web.access.caller import MACHINE_OWNER, Caller, no_such_domain
 from crystalline_web.access.facts import DomainFacts
 from crystalline_web.access.models import Grant, Lease, Level
 from crystalline_web.config import DomainEntry, Origin
@@ -26,7 +27,10 @@ def add_domain(
     owner: str | None = None,
 ) -> DomainFacts:
     """Register a domain, and return once it is indexed. A folder that exists is not written to."""
+    _require_registrar(caller)
     config.check_domain_name(name)
+    if folder:
+        _check_folder(caller, folder.expanduser(), for_origin=origin is not None)
     if owner and not private:
         raise Invalid("only a private domain has an owner")
     with changing(caller) as caller:
@@ -40,8 +44,8 @@ def add_domain(
             row.save()
         audit(caller, "domain.add", name, private=row.private, origin=origin.repo if origin else None)
     # The row is committed first: an entry without one would be served as shared.
-    if not entry.root.exists():
-        entry.root.mkdir(parents=True)
+    if not entry.root.exists() or (caller.session and not any(entry.root.iterdir())):
+        entry.root.mkdir(parents=True, exist_ok=True)
         if not origin:
             start_folder(entry.root, name)
     with changing(caller), config.editing() as tree:
@@ -50,6 +54,34 @@ def add_domain(
     caller = caller.refreshed()
     signals.domain_added.send(Domain, domain=caller.snapshot.domains[name], caller=caller)
     return caller.refreshed().snapshot.domains[name]
+
+
+def _require_registrar(caller: Caller) -> None:
+    caller.require_admin()
+    if caller.session and caller.snapshot.read_only:
+        raise Forbidden("this server is read-only")
+
+
+def _check_folder(caller: Caller, folder: Path, *, for_origin: bool) -> None:
+    """Registering a folder opens its files to readers, and lets agents write there."""
+    if caller.reader != MACHINE_OWNER:
+        raise Forbidden("only a command on the server's own machine names a folder; leave it out")
+    if not caller.session:
+        if not (for_origin or folder.exists()):
+            raise Invalid(f"{folder} is not a folder; make one with 'crystalline domain init'")
+        return
+    real = Path(os.path.realpath(folder))
+    if not folder.is_absolute():
+        raise Invalid("the folder must be an absolute path")
+    # Harnesses read skills, commands and agents from hidden folders.
+    if any(part.startswith(".") for part in real.parts) or real.is_relative_to(config.state_dir().resolve()):
+        raise Forbidden(
+            "an agent cannot register a hidden folder; a person can, with 'crystalline domain add'"
+        )
+    if real.is_dir() and any(real.iterdir()) and not manifest.find(real).exists():
+        raise Forbidden(
+            f"{folder} holds files but no MANIFEST.md; a person runs 'crystalline domain init' first"
+        )
 
 
 def start_folder(folder: Path, name: str) -> bool:
@@ -84,8 +116,8 @@ def _entry(
             raise Invalid("a virtual domain has neither a folder nor an origin")
         return DomainEntry(name, config.state_dir() / "virtual" / name, virtual=True)
     root = Path(os.path.realpath((folder or Path(settings.get("domains_root"), name)).expanduser()))
-    if root.is_file() or (folder and not origin and not root.exists()):
-        raise Invalid(f"{root} is not a folder; make one with 'crystalline domain init'")
+    if root.is_file():
+        raise Invalid(f"{root} is a file, not a folder")
     entry, host = DomainEntry(name, root, origin=origin), places.github_host(settings)
     for other in settings.domains.values():
         if places.overlap(places.places_of(entry, host), places.places_of(other, host)):
@@ -100,16 +132,20 @@ def _spelled(entry: DomainEntry) -> dict[str, Any]:
     return {"path": str(entry.root)} | ({"origin": origin} if origin else {})
 
 
-def remove_domain(caller: Caller, name: str) -> None:
+def remove_domain(caller: Caller, name: str, *, purge: bool = False) -> None:
     """Its files and its access rows stay, so that a private folder never comes back shared."""
     with changing(caller) as caller, config.editing() as tree:
-        caller.require_admin()
-        if name not in config.load().domains:
+        _require_registrar(caller)
+        if (entry := config.load().domains.get(name)) is None:
             raise no_such_domain(name)
+        if purge and not entry.virtual:
+            raise Invalid("only a virtual domain can be purged; a folder's files are never deleted")
         if config.branch(tree, "domains").pop(name, None) is None:
             raise Invalid(f"{name} comes from a CRYSTALLINE_DOMAIN_ variable; unset that instead")
         Lease.objects.filter(domain__name=name).delete()
-        audit(caller, "domain.remove", name)
+        audit(caller, "domain.remove", name, purge=purge)
+    if purge and entry.root.exists():
+        shutil.rmtree(entry.root)
 
 
 def set_visibility(caller: Caller, name: str, *, private: bool, owner: str | None = None) -> None:

@@ -85,6 +85,15 @@ def release_lease(caller: Caller, name: str, loop: str, token: str) -> None:
         _end(held_lease(caller, name, loop, token), expired=False)
 
 
+def break_lease(caller: Caller, lease_id: int) -> None:
+    """An admin ends another's lease. The run's credential dies with it."""
+    with locked(caller) as caller:
+        caller.require_admin()
+        if lease := Lease.objects.filter(pk=lease_id).first():
+            audit(caller, "lease.break", lease.domain.name, lease.loop)
+            _end(lease, expired=True)
+
+
 def _end(lease: Lease, *, expired: bool) -> None:
     signals.lease_ended.send(Lease, lease=lease, expired=expired)
     lease.delete()

@@ -72,6 +72,7 @@ def hand_over(caller: Caller, name: str, *, mail: bool = False) -> Link:
     """A link for an admin to pass on. With `mail`, the account's address gets one of its own."""
     with locked(caller) as caller:
         caller.require_admin()
+        accounts.require_person(caller)
         account = Account.objects.get(pk=person(caller, name).id)
         if not account.is_active:
             raise Invalid(f"{account} is disabled; enable it first")
@@ -129,7 +130,4 @@ def holder(key: str) -> Account:
 
 def redeem(key: str, password: str) -> Account:
     with locked(Caller.of(holder(key).pk, "link")) as caller:
-        account = holder(key)
-        accounts.set_password(caller, account.username, password)
-    account.refresh_from_db()
-    return account
+        return accounts.set_password(caller, holder(key).username, password)

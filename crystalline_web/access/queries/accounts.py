@@ -35,6 +35,12 @@ def account(caller: Caller, name: str) -> Row:
     return _described(Account.objects.get(pk=own_or_any(caller, name).id))
 
 
+def names(caller: Caller) -> list[str]:
+    """To choose from while typing: for an admin, on a server small enough to list."""
+    people = caller.snapshot.accounts.values()
+    return sorted(one.name for one in people if one.active) if caller.is_admin and len(people) <= 500 else []
+
+
 def _described(row: Account) -> Row:
     return {
         "name": row.username,

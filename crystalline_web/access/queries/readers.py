@@ -7,6 +7,7 @@ that the answer speaks of.
 from typing import Any, NamedTuple
 
 from crystalline_web.access import rule
+from crystalline_web.access.actions.change import person
 from crystalline_web.access.caller import Caller
 from crystalline_web.access.facts import (
     ENTERPRISE,
@@ -24,6 +25,7 @@ from crystalline_web.access.rule import Reason
 from crystalline_web.domains.models import Collaborator
 from crystalline_web.errors import Forbidden, Unauthenticated
 
+_NAMES_SHOWN = 8
 _UNNAMED = {
     NEWCOMER: ("the next viewer account", "every new account at viewer or above reads a shared domain"),
     VISITOR: ("visitors without an account", "anonymous reading is on"),
@@ -80,9 +82,34 @@ def explain(caller: Caller, page_name: str, source_name: str) -> dict[str, Any]:
         "allowed": verdict.passes and not stale,
         "reason": reason.value,
         "explanation": _EXPLANATIONS[reason].format(page=page.name, source=source.name),
-        "may_name": caller.manages(page) and caller.manages(source),
-        "count": len(verdict.accounts) + len(verdict.github),
     }
+
+
+def overview(caller: Caller, name: str) -> dict[str, Any]:
+    """How far a domain's pages reach, and the verdict on each domain that the caller can open."""
+    page, snapshot = asked_about(caller, name), caller.snapshot
+    reached = rule.page_readers(snapshot, page)
+    others = [_UNNAMED[one][0] for one in (VISITOR, OPEN_TIER) if one in reached]
+    sources = [
+        explain(caller, name, source.name) | {"in_the_way": _first_in_the_way(caller, page, source)}
+        for source in caller.engram_domains
+        if source.id != page.id
+    ]
+    return {
+        "accounts": len(reached - _UNNAMED.keys()),
+        "others": others + ([f"the readers of {page.repo.name} on GitHub"] if page.repo else []),
+        "may_name": caller.manages(page),
+        "sources": sorted(sources, key=lambda one: not one["allowed"]),
+        "run_reads": [name, *(one["source_domain"] for one in sources if one["allowed"])],
+    }
+
+
+def _first_in_the_way(caller: Caller, page: DomainFacts, source: DomainFacts) -> str:
+    if not (caller.manages(page) and caller.manages(source)):
+        return ""
+    verdict = rule.verdict(caller.snapshot, page, source)
+    on_github = [f"{len(verdict.github):,} on GitHub"] if verdict.github else []
+    return ", ".join(filter(None, [some_names(caller.snapshot, verdict.accounts), *on_github]))
 
 
 def in_the_way(caller: Caller, page_name: str, source_name: str) -> tuple[list[Reader], list[str]]:
@@ -97,6 +124,23 @@ def readers(caller: Caller, name: str) -> tuple[list[Reader], list[str]]:
     domain = caller.managed_domain(name)
     accounts = _readers(caller.snapshot, domain, rule.page_readers(caller.snapshot, domain))
     return accounts, github_names(domain, domain.repo.readers if domain.repo else frozenset())
+
+
+def domains_of(caller: Caller, name: str) -> list[tuple[str, Reader]]:
+    """Each domain that an account reads, and why."""
+    caller.require_admin()
+    snapshot, reader = caller.snapshot, person(caller, name).id
+    return [
+        (domain.name, _readers(snapshot, domain, frozenset([reader]))[0])
+        for domain in snapshot.domains.values()
+        if rule.page_right(snapshot, reader, domain)
+    ]
+
+
+def some_names(snapshot: Snapshot, who: Readers) -> str:
+    """The newest accounts first, since they are the likeliest news."""
+    names = sorted(reader_name(snapshot, reader) for reader in sorted(who, reverse=True)[:_NAMES_SHOWN])
+    return ", ".join(names) + (f" and {len(who) - len(names):,} more" if len(who) > len(names) else "")
 
 
 def reader_name(snapshot: Snapshot, reader: int) -> str:
@@ -126,17 +170,17 @@ def _readers(snapshot: Snapshot, domain: DomainFacts, ids: Readers) -> list[Read
     return sorted(found, key=lambda one: (not one.is_account, one.engrams, one.name))
 
 
-def _why(snapshot: Snapshot, domain: DomainFacts, person: Person) -> str:
+def _why(snapshot: Snapshot, domain: DomainFacts, account: Person) -> str:
     """Words for what the rule has decided."""
-    grant = domain.grants.get(person.id)
-    if person.is_admin:
+    grant = domain.grants.get(account.id)
+    if account.is_admin:
         return "an admin of this server"
-    if not rule.engram_right(snapshot, person.id, domain):
+    if not rule.engram_right(snapshot, account.id, domain):
         if grant and grant.reflection:
             return f"a Reflection grant as {grant.reflection}"
-        return f"the account's Reflection level {person.reflection}"
+        return f"the account's Reflection level {account.reflection}"
     if not domain.private:
-        return f"the role {person.role}, and the domain is shared"
+        return f"the role {account.role}, and the domain is shared"
     if domain.repo and rule.follows_github(snapshot, domain):
         return f"a collaborator of {domain.repo.name}"
-    return f"a member as {grant.level}" if grant and domain.owner != person.id else "owns the domain"
+    return f"a member as {grant.level}" if grant and domain.owner != account.id else "owns the domain"

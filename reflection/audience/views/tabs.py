@@ -1,0 +1,26 @@
+"""The frame that the tabs share."""
+
+from typing import Any
+
+from django.urls import reverse
+
+from crystalline_web.access.caller import Caller
+from crystalline_web.access.facts import DomainFacts
+from crystalline_web.access.middleware import Request
+from crystalline_web.access.queries import readers
+
+
+def tabs(caller: Caller, domain: DomainFacts) -> list[tuple[str, str]]:
+    """The labels and route names that are open to this caller."""
+    manages, asks = caller.manages(domain), readers.may_ask(caller, domain)
+    offered = (
+        ("Members", "domain-settings", manages),
+        ("Who reads this?", "domain-readers", asks),
+    )
+    return [(label, route) for label, route, is_open in offered if is_open]
+
+
+def frame(request: Request, name: str) -> dict[str, Any]:
+    domain = request.caller.page_domain(name)
+    links = [(label, reverse(route, args=[name])) for label, route in tabs(request.caller, domain)]
+    return {"domain": domain, "tabs": links}
