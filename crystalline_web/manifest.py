@@ -19,6 +19,7 @@ KINDS = ("skills", "commands", "agents", "mcps")
 SWITCHES = ("reflection", "read_only")
 CHOICES = {"sharing": ("proposal", "direct"), "generated_indexes": ("local", "shared")}
 TEXTS = ("domain_name", "reflection_home", "evolve_home", "team")
+POLICIES = (*SWITCHES, *CHOICES, *TEXTS)
 
 _SETTLED_NS = 20_000_000
 _ROUTE_CHARACTERS = 400
@@ -40,7 +41,8 @@ class Manifest(NamedTuple):
     when_to_use: tuple[str, ...] = ()
     tag_aliases: Mapping[str, str] = MappingProxyType({})
     provisioning: Mapping[str, str] = MappingProxyType({})
-    declares_provisioning: bool = False
+    # Those of its known sections that are there, even if empty, in lower case.
+    sections: frozenset[str] = frozenset()
     problems: tuple[Problem, ...] = ()
     reflection: bool = False
     read_only: bool = False
@@ -54,6 +56,14 @@ class Manifest(NamedTuple):
     @property
     def routing(self) -> tuple[str, ...]:
         return self.when_to_use or self.scope
+
+    @property
+    def declares_provisioning(self) -> bool:
+        return "provisioning" in self.sections
+
+    @property
+    def policies(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in POLICIES}
 
 
 _cache: dict[Path, tuple[list[str], list[str], Manifest]] = {}
@@ -124,7 +134,7 @@ def parse(text: str) -> Manifest:
         when_to_use=tuple(bullet for _, bullet in sections.get("when to use", [])),
         tag_aliases=_tag_aliases(sections.get("tag aliases", []), problems),
         provisioning=_provisioning(sections.get("provisioning", []), problems),
-        declares_provisioning="provisioning" in sections,
+        sections=frozenset(sections),
         **_policies(document, meta, problems),
     )._replace(problems=tuple(sorted(problems)))
 
@@ -154,7 +164,7 @@ def _policies(document: Document, meta: dict[str, Any], problems: list[Problem])
     policies: dict[str, Any] = {}
     for key, value in meta.items():
         name = key.lower()
-        if name in (*SWITCHES, *CHOICES, *TEXTS) and value is not None:
+        if name in POLICIES and value is not None:
             try:
                 policies[name] = parse_policy(name, value)
             except Invalid as error:
@@ -164,15 +174,19 @@ def _policies(document: Document, meta: dict[str, Any], problems: list[Problem])
     return policies
 
 
+def check_policy(key: str) -> None:
+    if key not in POLICIES:
+        raise Invalid(f"there is no policy {key!r}; the policies are {', '.join(POLICIES)}")
+
+
 def parse_policy(key: str, value: Any) -> bool | str:
+    check_policy(key)
     if key in SWITCHES:
         return parse_switch(key, value)
     if key in CHOICES:
         if (word := str(value).strip().lower()) not in CHOICES[key]:
             raise Invalid(f"{key} must be {' or '.join(CHOICES[key])}, not {value!r}")
         return word
-    if key not in TEXTS:
-        raise Invalid(f"there is no policy {key!r}; choose from {', '.join([*SWITCHES, *CHOICES, *TEXTS])}")
     if isinstance(value, dict | list):
         raise Invalid(f"{key} must be one value")
     return str(value).strip()

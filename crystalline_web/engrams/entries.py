@@ -1,7 +1,6 @@
 """A file made ready for the index. This is the slow part of indexing, and it needs no lock."""
 
 import json
-import posixpath
 import re
 import time
 from collections import Counter
@@ -12,11 +11,8 @@ from crystalline_web import files
 from crystalline_web.engrams import dates, fingerprints, sql
 from crystalline_web.engrams.fulltext.table import Analysed, Text
 from crystalline_web.engrams.layout import Layout
-from crystalline_web.engrams.models import Name
-from crystalline_web.engrams.parse import Parsed, normal, one_line, parse
-from crystalline_web.errors import Refusal, Unreadable
-from crystalline_web.markup.links import parse_address, split_domain
-from crystalline_web.markup.slugs import ascii_slug
+from crystalline_web.engrams.parse import Parsed, normal, one_line, parse, read_bytes
+from crystalline_web.errors import Unreadable
 
 # Raise this when parsing, tokens or fingerprints change: every file is then indexed again.
 VERSION = 1
@@ -71,19 +67,15 @@ class Reader(NamedTuple):
     tag_aliases: Mapping[str, str]
 
     def read(self, path: str, indexed_checksum: str = "") -> Outcome:
-        stamp = self.layout.stamp(path)
+        if not (stamp := self.layout.stamp(path)):
+            return Gone(path)
         try:
-            if not stamp or (data := files.read(self.layout.root / path)) is None:
-                return Gone(path)
+            data = read_bytes(self.layout.root, path)
             if (checksum := files.sha256(data)) == indexed_checksum:
                 return Unchanged(path, stamp)
             return self._entry(parse(path, files.decode(data)), checksum, stamp)
         except Unreadable as error:
             return Broken(path, stamp, error.line, sql.storable(error.cause))
-        except Refusal as error:
-            return Broken(path, stamp, 1, error.message)
-        except OSError as error:
-            return Broken(path, stamp, 1, f"the file cannot be read: {error.strerror}")
 
     def _entry(self, parsed: Parsed, checksum: str, stamp: str) -> Entry:
         tags = [*parsed.tags, *(tag for observation in parsed.observations for tag in observation.tags)]
@@ -139,26 +131,3 @@ def recorded_and_changed(entry: Entry, *, is_new: bool) -> tuple[str, float]:
     if recorded and is_new and recorded < dates.day_of(modified):
         return recorded.isoformat(), dates.start_of(recorded)
     return (recorded or dates.day_of(modified)).isoformat(), modified
-
-
-def names(parsed: Parsed) -> set[tuple[str, int]]:
-    found = {
-        (normal(parsed.permalink), Name.Rank.PERMALINK.value),
-        (normal(parsed.title), Name.Rank.TITLE.value),
-        (normal(parsed.path), Name.Rank.PATH.value),
-    }
-    if ascii_slug(posixpath.basename(parsed.path)) and ascii_slug(parsed.path) != parsed.permalink:
-        found.add((ascii_slug(parsed.path)[:200], Name.Rank.ASCII_SLUG.value))
-    return found
-
-
-def link_keys(text: str) -> list[tuple[str, str]]:
-    """The domain (empty for its own) and key of all that a link or identifier could mean, the best first.
-
-    A title may hold a colon or a `#`, so the whole text comes before its parts.
-    """
-    domain, target = split_domain(text)
-    readings = [] if parse_address(text) else [("", text)]
-    readings += [(normal(domain), target)] if domain else []
-    readings += [(name, whole.partition("#")[0]) for name, whole in readings if "#" in whole[1:-1]]
-    return list(dict.fromkeys((name, normal(whole.strip().strip("/"))) for name, whole in readings))

@@ -52,20 +52,12 @@ class Engram(models.Model):
 
 
 class Name(models.Model):
-    """Something that an engram can be called in a domain. The lowest rank wins."""
-
-    class Rank(models.IntegerChoices):
-        PERMALINK = 0
-        TITLE = 1
-        PATH = 2
-        ASCII_SLUG = 3
-        # What it was called before a move or a new title, for links that could not be rewritten.
-        FORMER = 4
+    """Something that an engram can be called in a domain, with its `naming.Rank`."""
 
     engram = models.ForeignKey(Engram, models.DO_NOTHING, related_name="names")
     domain = models.ForeignKey(Domain, models.CASCADE, related_name="+", db_index=False)
     key = models.TextField()
-    rank = models.SmallIntegerField(choices=Rank)
+    rank = models.SmallIntegerField()
 
     class Meta:
         indexes = [models.Index(fields=["key", "domain", "rank", "engram"], name="name_by_key")]

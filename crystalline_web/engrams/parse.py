@@ -1,14 +1,15 @@
-"""One engram's text as the facts that it states. No Django, and no I/O."""
+"""One engram's text as the facts that it states. No Django."""
 
 import posixpath
 import re
 import unicodedata
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from crystalline_web import files, manifest
-from crystalline_web.errors import Unreadable
+from crystalline_web.errors import TooLarge, Unreadable
 from crystalline_web.markup import links, outline
 from crystalline_web.markup.frontmatter import Document
 from crystalline_web.markup.slugs import slug
@@ -58,6 +59,16 @@ class Parsed(NamedTuple):
 
     def get(self, key: str) -> Any:
         return self.meta.get(spelling(self.meta, key))
+
+
+def read_bytes(root: Path, path: str) -> bytes:
+    """Whatever keeps the file from being read is raised as Unreadable."""
+    try:
+        return files.read(root / path) or b""
+    except TooLarge as error:
+        raise Unreadable(error.message) from None
+    except OSError as error:
+        raise Unreadable(f"the file cannot be read: {error.strerror}") from None
 
 
 def parse(path: str, text: str) -> Parsed:

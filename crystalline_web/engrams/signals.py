@@ -2,7 +2,7 @@
 
 from django.dispatch import Signal
 
-# After a sync or a write, outside the write lock, once the engrams of every domain in it are indexed:
+# After a sync or a write, once the engrams of every domain in it are indexed:
 # `domain`, `paths` (changed, relative to the root; None for everything) and `wipe`. Never sent for a folder
 # that is unavailable.
 domain_synced = Signal()

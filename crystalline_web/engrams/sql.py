@@ -38,6 +38,10 @@ def among(column: str) -> str:
     return f"{column} = ANY(%s)" if is_postgres() else f"{column} IN (SELECT value FROM json_each(%s))"
 
 
+def contains(column: str) -> str:
+    return f"{'strpos' if is_postgres() else 'instr'}({column}, %s) > 0"
+
+
 def listed(values: Iterable[int] | Iterable[str]) -> Any:
     return list(values) if is_postgres() else json.dumps(list(values), ensure_ascii=False)
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from crystalline_web.engrams import entries, fingerprints, sql
+from crystalline_web.engrams import entries, fingerprints, naming, sql
 from crystalline_web.engrams.entries import Broken, Entry, Outcome, Unchanged
 from crystalline_web.engrams.models import SEARCH, Engram, Name, Problem
 from crystalline_web.engrams.parse import default_permalink, normal
@@ -113,10 +113,10 @@ def _put(domain_id: int, arriving: list[Entry], rows: dict[str, _Row]) -> None:
     SEARCH.put(entry.search._replace(id=engram) for engram, entry in by_id.items())
     names, links, terms = [], [], []
     for engram, entry in by_id.items():
-        names += [(engram, domain_id, *name) for name in entries.names(entry.parsed)]
+        names += [(engram, domain_id, *name) for name in naming.names(entry.parsed)]
         terms += [(engram, domain_id, *term, uses) for term, uses in entry.terms.items()]
         for text, relation in {reference[:2] for reference in entry.parsed.references}:
-            links += [(engram, domain_id, *key, text, relation) for key in entries.link_keys(text)]
+            links += [(engram, domain_id, *key, text, relation) for key in naming.link_keys(text)]
     sql.insert("engrams_name", "engram_id, domain_id, key, rank", names)
     sql.insert("engrams_link", "engram_id, domain_id, target_domain, key, text, relation", links)
     sql.insert("engrams_term", "engram_id, domain_id, kind, name, uses", terms)
@@ -151,7 +151,7 @@ def _update(domain_id: int, row: _Row, entry: Entry) -> None:
         del values["changed_at"]
     assignments = ", ".join(f"{column} = %s" for column in values)
     sql.rows(f"UPDATE engrams_engram SET {assignments} WHERE id = %s", *values.values(), row.id)
-    sql.rows("DELETE FROM engrams_name WHERE engram_id = %s AND rank < %s", row.id, Name.Rank.FORMER.value)
+    sql.rows("DELETE FROM engrams_name WHERE engram_id = %s AND rank < %s", row.id, naming.Rank.FORMER.value)
     for table in ("link", "term"):
         sql.rows(f"DELETE FROM engrams_{table} WHERE engram_id = %s", row.id)
     if normal(row.title) != normal(entry.parsed.title):
@@ -161,7 +161,7 @@ def _update(domain_id: int, row: _Row, entry: Entry) -> None:
 def remember_names(engram: int, names: Collection[tuple[int, str]]) -> None:
     """Let links by these former names, each a domain and a key, still reach the engram."""
     for domain_id, key in names:
-        Name.objects.get_or_create(engram_id=engram, domain_id=domain_id, key=key, rank=Name.Rank.FORMER)
+        Name.objects.get_or_create(engram_id=engram, domain_id=domain_id, key=key, rank=naming.Rank.FORMER)
 
 
 def all_names(engram: int) -> set[tuple[int, str]]:

@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from typing import Any
@@ -17,6 +18,13 @@ _FLOW_SIGN = re.compile(r"[\[\]{},:?]")
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _COLLECTION = (dict, list, tuple)
+
+
+@dataclass(frozen=True)
+class Switch:
+    """Written as a bare `on` or `off`, for a key whose reader takes the word and the boolean alike."""
+
+    on: bool
 
 
 def dump(data: Any) -> str:
@@ -67,6 +75,8 @@ def key_text(key: Any, flow: bool = False) -> str:
 def _scalar(value: Any, flow: bool) -> str:
     if isinstance(value, str):
         return value if _is_plain(value, flow) else _quoted(value)
+    if isinstance(value, Switch):
+        return "on" if value.on else "off"
     if value is None or isinstance(value, int):
         return json.dumps(value)
     if isinstance(value, float) and math.isfinite(value):

@@ -144,8 +144,7 @@ class Selection:
         if self.without:
             clauses.append("NOT " + sql.among(f"(rowid >> {_SCOPE_BITS})"))
             parameters.append(sql.listed(self.without))
-        position = "strpos" if sql.is_postgres() else "instr"
-        clauses += [f"{position}(title || keywords || body, %s) > 0"] * len(self.phrases)
+        clauses += [sql.contains("title || keywords || body")] * len(self.phrases)
         return f"FROM {self.table.name} WHERE {' AND '.join(clauses)}", [*parameters, *self.phrases]
 
 

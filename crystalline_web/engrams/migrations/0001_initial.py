@@ -106,18 +106,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("key", models.TextField()),
-                (
-                    "rank",
-                    models.SmallIntegerField(
-                        choices=[
-                            (0, "Permalink"),
-                            (1, "Title"),
-                            (2, "Path"),
-                            (3, "Ascii Slug"),
-                            (4, "Former"),
-                        ]
-                    ),
-                ),
+                ("rank", models.SmallIntegerField()),
                 (
                     "domain",
                     models.ForeignKey(

@@ -7,13 +7,13 @@ from typing import NamedTuple
 from crystalline_web import files, limits
 from crystalline_web.access.caller import Caller, no_such_domain
 from crystalline_web.access.facts import DomainFacts
-from crystalline_web.engrams import entries, folders, index, layout, sql
-from crystalline_web.engrams.models import Name, Problem
+from crystalline_web.engrams import folders, index, layout, naming, sql
+from crystalline_web.engrams.models import Problem
 from crystalline_web.engrams.parse import default_permalink, normal
 from crystalline_web.errors import Invalid, NotFound, Refusal, Unreadable
 from crystalline_web.markup.links import address, parse_address, split_domain
 
-_COLUMNS = "e.id, e.domain_id, e.path, e.permalink, e.title, e.checksum"
+COLUMNS = "e.id, e.domain_id, e.path, e.permalink, e.title, e.checksum"
 _SHOWN = 10
 
 
@@ -108,8 +108,8 @@ def locate(caller: Caller, identifier: str, domain: str | None = None, *, exact:
         if named and domain and not caller.may_open(domain)
         else searched(caller, [domain] if domain else [])
     )
-    loosest = Name.Rank.PATH if exact else Name.Rank.ASCII_SLUG
-    for name, key in entries.link_keys(identifier):
+    loosest = naming.Rank.PATH if exact else naming.Rank.ASCII_SLUG
+    for name, key in naming.link_keys(identifier):
         places = homes if not name else [named] if named else []
         if not (exact and "#" in identifier and "#" not in key) and (
             found := _best(caller, key, places, loosest)
@@ -128,21 +128,21 @@ def _readable(caller: Caller, name: str) -> DomainFacts | None:
 
 def _best(caller: Caller, key: str, places: list[DomainFacts], loosest: int) -> Located | None:
     rows = sql.rows(
-        f"SELECT n.rank, {_COLUMNS} FROM engrams_name n JOIN engrams_engram e ON e.id = n.engram_id "
+        f"SELECT n.rank, {COLUMNS} FROM engrams_name n JOIN engrams_engram e ON e.id = n.engram_id "
         f"WHERE n.key = %s AND {sql.among('n.domain_id')} AND n.rank <= %s",
         key,
         sql.listed(place.id for place in places),
         int(loosest),
     )
     best = min((row[0] for row in rows), default=None)
-    found = [_located(caller, row[1:]) for row in rows if row[0] == best]
+    found = [located(caller, row[1:]) for row in rows if row[0] == best]
     if len(found) > 1:
         choices = ", ".join(sorted(address(one.domain.name, one.permalink) for one in found)[:_SHOWN])
         raise Invalid(f"{len(found)} engrams are called {key!r}; name one by its address: {choices}")
     return found[0] if found else None
 
 
-def _located(caller: Caller, row: tuple[int, int, str, str, str, str]) -> Located:
+def located(caller: Caller, row: tuple[int, int, str, str, str, str]) -> Located:
     return Located(row[0], caller.snapshot.domains_by_id[row[1]], *row[2:])
 
 
@@ -165,7 +165,7 @@ def resolve(
     wanted = {
         link: [
             (place.id, key)
-            for name, key in entries.link_keys(sql.storable(link[1]))
+            for name, key in naming.link_keys(sql.storable(link[1]))
             if (place := _readable(caller, name or link[0].name))
         ]
         for link in set(links)
@@ -173,7 +173,7 @@ def resolve(
     if not (pairs := {pair for choices in wanted.values() for pair in choices}):
         return {}
     rows = sql.rows(
-        f"SELECT n.domain_id, n.key, n.rank, {_COLUMNS} FROM engrams_name n "
+        f"SELECT n.domain_id, n.key, n.rank, {COLUMNS} FROM engrams_name n "
         f"CROSS JOIN engrams_engram e WHERE e.id = n.engram_id "
         f"AND {sql.among('n.key')} AND {sql.among('n.domain_id')}",
         sql.listed({key for _, key in pairs}),
@@ -185,4 +185,4 @@ def resolve(
         if row[0] == row[4] or ((now := caller.snapshot.domains_by_id.get(row[4])) and caller.right(now)):
             named[row[:2]].append(row[3:])
     found = {link: [named[pair][0] for pair in choices if named[pair]] for link, choices in wanted.items()}
-    return {link: _located(caller, choices[0]) for link, choices in found.items() if choices}
+    return {link: located(caller, choices[0]) for link, choices in found.items() if choices}
