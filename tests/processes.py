@@ -15,6 +15,9 @@ from django.db import connection
 
 from crystalline_web import config
 
+# Each process would otherwise compile the whole project again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
 COMMAND = [sys.executable, "-m", "crystalline_web"]
 
 

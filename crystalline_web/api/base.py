@@ -17,7 +17,7 @@ from crystalline_web.access.middleware import Request
 from crystalline_web.errors import Forbidden, Unauthenticated
 from crystalline_web.mcp.headers import bearer_caller
 
-__all__ = ["ANYONE", "BROWSER", "Request", "router"]
+__all__ = ["ANYONE", "BROWSER", "TOKEN", "Request", "router"]
 
 
 class Token(HttpBearer):
@@ -54,6 +54,7 @@ class Browser(APIKeyCookie):
 
 # For a route's `auth=`. With `auth=None` nothing is checked, as a webhook needs.
 BROWSER = [Browser()]
+TOKEN = [Token()]
 ANYONE = [Token(), Browser(signed_out=True)]
 
 router = Router(auth=[Token(), Browser()])

@@ -10,7 +10,7 @@ from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.urls import path, re_path
 from django.views.decorators.csrf import csrf_exempt
 from ninja import NinjaAPI
-from ninja.errors import HttpError, ValidationError
+from ninja.errors import AuthenticationError, HttpError, ValidationError
 from ninja.operation import Operation
 from ninja.parser import Parser
 from ninja.responses import NinjaJSONEncoder
@@ -18,7 +18,7 @@ from ninja.responses import NinjaJSONEncoder
 from crystalline_web import __version__
 from crystalline_web.api import problems
 from crystalline_web.api.base import router
-from crystalline_web.errors import Invalid, NotFound, Refusal, TooLarge
+from crystalline_web.errors import Invalid, NotFound, Refusal, TooLarge, Unauthenticated
 from crystalline_web.mcp import wording
 from crystalline_web.mcp.calls import as_refusal
 from crystalline_web.mounting import mount
@@ -60,6 +60,8 @@ def _refusal(error: BaseException | None) -> Refusal:
             return Invalid(wording.faults({**one, "loc": one["loc"][-1:]} for one in error.errors))
         case HttpError(__cause__=Refusal() | RequestDataTooBig()):
             return _refusal(error.__cause__)
+        case AuthenticationError():
+            return Unauthenticated("send a token as 'Authorization: Bearer cmt_…'")
         case RequestDataTooBig():
             return TooLarge("the request is too large; send less at a time")
         case HttpError() | SuspiciousOperation():
@@ -82,6 +84,7 @@ def _unknown(request: HttpRequest) -> HttpResponse:
 api = _Api(title="Crystalline", version=__version__, urls_namespace="api", docs_url=None, parser=_Parser())
 for _kind in (Exception, Http404, HttpError, ValidationError):
     api.add_exception_handler(_kind, _refuse)
+import_module("crystalline_web.api.agents")
 import_module("crystalline_web.api.leases")
 mount("api")
 api.add_router("", router)

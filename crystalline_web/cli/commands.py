@@ -22,6 +22,7 @@ COMMANDS: dict[str, Entry] = {
     # Agents
     "mcp": Entry("crystalline_web.mcp.cli:mcp", "Serve MCP on standard input and output.", django=False),
     "tool": Entry("crystalline_web.mcp.cli:tool", "Call one MCP tool and print its answer.", django=False),
+    "connect": Entry("crystalline_web.remote.cli:connect", "Connect to a server or to GitHub."),
     # GitHub
     # Runs
     # Harnesses

@@ -2,14 +2,14 @@
 
 import logging
 from collections.abc import Mapping
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from django.db import DatabaseError
 from django.dispatch import Signal
 from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
-from crystalline_web.access.caller import Caller
+from crystalline_web.access.caller import MACHINE_OWNER, Caller
 from crystalline_web.errors import (
     CopiedText,
     Forbidden,
@@ -20,6 +20,10 @@ from crystalline_web.errors import (
     Unavailable,
 )
 from crystalline_web.mcp import registry, wording
+from crystalline_web.remote import connection
+
+if TYPE_CHECKING:
+    from crystalline_web.remote.routing import Link
 
 # After each call, refused or not, outside any lock: `caller`, `tool` (its name), `arguments`, `answer`.
 tool_called = Signal()
@@ -75,7 +79,7 @@ class Answer(NamedTuple):
 def call(caller: Caller, name: str, arguments: Mapping[str, Any], *, basis: str = "") -> Answer:
     """Never raises. `basis` is the question's, once a person has ticked the box and accepted."""
     try:
-        answer = Answer(to_jsonable_python(_run(caller, name, arguments, basis), inf_nan_mode="strings"))
+        answer = Answer(_run(caller, name, arguments, basis))
     except Exception as error:
         answer = Answer.refusing(as_refusal(error, name))
     answer = answer.with_notice(caller.run_notice)
@@ -115,7 +119,8 @@ def read_resource(caller: Caller, uri: str) -> registry.Content:
     if (declared := registry.resources().get(uri.partition(":")[0])) is None:
         raise NotFound(f"there is no resource at {uri!r}")
     _check_text("uri", uri)
-    return declared.read(caller, uri)
+    link = link_of(caller)
+    return (link.read_resource(uri) if link else None) or declared.read(caller, uri)
 
 
 def _run(caller: Caller, name: str, arguments: Mapping[str, Any], basis: str) -> Any:
@@ -129,7 +134,24 @@ def _run(caller: Caller, name: str, arguments: Mapping[str, Any], basis: str) ->
         for key, value in tool.denied_to_runs.items():
             if values[key] == value:
                 raise _denied(f"{name} with {key if value is True else value}")
-    return tool.work(caller, **values, **({"basis": basis} if basis else {}))
+    values |= {"basis": basis} if basis else {}
+
+    def here(changes: Mapping[str, Any]) -> Any:
+        return to_jsonable_python(tool.work(caller, **(values | dict(changes))), inf_nan_mode="strings")
+
+    if basis or not (link := link_of(caller)):
+        return here({})
+    given = {key: values[key] for key, value in arguments.items() if value is not None}
+    return link.call(name, to_jsonable_python(given), here)
+
+
+def link_of(caller: Caller) -> "Link | None":
+    """The connection is the machine owner's own, and no unattended session is ever forwarded."""
+    if caller.reader != MACHINE_OWNER or caller.unattended or not (server := connection.load()):
+        return None
+    from crystalline_web.remote.routing import Link
+
+    return Link(caller, server)
 
 
 def _denied(what: str) -> Forbidden:

@@ -7,7 +7,7 @@ from django.dispatch import Signal
 
 from crystalline_web import manifest
 from crystalline_web.access.caller import Caller
-from crystalline_web.mcp import registry
+from crystalline_web.mcp import calls, registry
 
 # With `caller`. A receiver returns a paragraph to follow the routing block, or nothing.
 instructions_wanted = Signal()
@@ -22,13 +22,15 @@ def instructions(caller: Caller) -> str:
     registry.tools()
     manifests = {domain.name: manifest.load(domain.root) for domain in caller.page_domains}
     routes = [(domain.name, manifests[domain.name]) for domain in caller.engram_domains]
-    with_pages = [name for name, found in manifests.items() if found.reflection]
     # A manifest is an engram, so a reader of pages alone gets the name and none of its text.
-    pages_only = [name for name in with_pages if not caller.may_open(name)]
+    pages_only = [name for name, found in manifests.items() if found.reflection and not caller.may_open(name)]
+    if link := calls.link_of(caller):
+        remote_routes, remote_pages = link.routes()
+        routes, pages_only = routes + remote_routes, pages_only + remote_pages
     paragraphs = [
         manifest.routing_block(routes) if routes or not pages_only else "",
         f"You read the pages, and no engrams, of: {', '.join(pages_only)}." if pages_only else "",
-        _PAGES if with_pages else "",
+        _PAGES if pages_only or any(found.reflection for _, found in routes) else "",
         caller.run_notice or _limit(caller),
         *(said for _, said in instructions_wanted.send_robust(Caller, caller=caller)),
     ]

@@ -1,7 +1,7 @@
 """Logs on standard error: a JSON object a line, or plain lines on a terminal.
 
 The message of an exception can quote a page, a query or a token, so only its type and its frames are kept.
-For the same reason a library's message is logged without the values that it would fill in.
+For the same reason a library's message is logged without the texts that it would fill in.
 """
 
 import json
@@ -40,9 +40,11 @@ def entry(record: logging.LogRecord) -> dict[str, Any]:
 
 def _message(record: logging.LogRecord) -> str:
     message = str(_harmless(record.msg))
-    if record.name.startswith(_FILLED_IN) and record.args and isinstance(record.args, tuple):
-        return message % tuple(map(_harmless, record.args))
-    return message.partition("\n")[0]
+    values = record.args if isinstance(record.args, tuple) else ()
+    if record.name.startswith(_FILLED_IN):
+        return message % tuple(map(_harmless, values)) if values else message
+    plain = [_harmless(one) if isinstance(one, int | float | BaseException) else "…" for one in values]
+    return (message % tuple(plain) if values else message).partition("\n")[0]
 
 
 def _harmless(value: object) -> object:

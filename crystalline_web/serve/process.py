@@ -1,6 +1,7 @@
 """The `serve` process, from binding its port to its last job."""
 
 import asyncio
+import logging
 import signal
 import socket
 from collections.abc import Callable
@@ -14,6 +15,8 @@ from crystalline_web.errors import Unavailable
 from crystalline_web.serve import addresses
 from crystalline_web.serve.options import override
 
+log = logging.getLogger(__name__)
+
 
 def serve(address: str | None, on_ready: Callable[[str], object], *, web_only: bool = False) -> None:
     """Serve until SIGTERM or Ctrl-C. `on_ready` gets the URL, in a thread, once the first index is done."""
@@ -24,7 +27,10 @@ def serve(address: str | None, on_ready: Callable[[str], object], *, web_only: b
     async def announce() -> None:
         while not (server.started and application.indexed.is_set()):
             await asyncio.sleep(0.02)
-        await asyncio.to_thread(on_ready, url)
+        try:
+            await asyncio.to_thread(on_ready, url)
+        except Exception:
+            log.exception("the server is up, but could not say so")
 
     async def run() -> None:
         announcing = asyncio.create_task(announce())

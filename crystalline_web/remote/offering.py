@@ -1,0 +1,24 @@
+"""The server's side: what a connected machine is told of the domains."""
+
+from crystalline_web import config, manifest
+from crystalline_web.access.caller import Caller
+from crystalline_web.remote.connection import Offered
+from crystalline_web.remote.sides import place
+
+
+def offered(caller: Caller) -> list[Offered]:
+    settings, found = config.load(), []
+    for domain in caller.page_domains:
+        declared, engrams = manifest.load(domain.root), caller.may_open(domain.name)
+        at_home = not domain.origin or declared.reflection_home.rstrip("/") in (
+            "",
+            settings.get("service.public_url"),
+        )
+        pages = declared.reflection and at_home
+        if engrams:
+            found.append(
+                Offered(domain.name, True, pages, list(declared.routing), place(domain.origin, settings))
+            )
+        elif pages:
+            found.append(Offered(domain.name, False, True, [], ""))
+    return found
