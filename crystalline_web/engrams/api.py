@@ -99,11 +99,6 @@ def _names(given: list[str] | None) -> list[str]:
     return [name for one in given or () for name in one.split(",") if name]
 
 
-@router.get("/domains")
-def domains(request: Request) -> Answer:
-    return listing.list_domains(request.caller, include_routing=True)
-
-
 @router.get("/search")
 def search(request: Request, given: Query[Searched]) -> Answer:
     try:

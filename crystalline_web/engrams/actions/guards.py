@@ -9,7 +9,7 @@ from crystalline_web.access.facts import DomainFacts
 from crystalline_web.engrams import index, layout, parse, sql
 from crystalline_web.engrams.naming import Rank
 from crystalline_web.errors import Conflict, Forbidden, Invalid
-from crystalline_web.markup import outline
+from crystalline_web.markup import nesting, outline
 from crystalline_web.markup.frontmatter import Document
 
 _BY_HAND = "that is code, so change it in the domain's folder or repository"
@@ -59,6 +59,7 @@ def checked_text(path: str, text: str) -> tuple[parse.Parsed, bytes]:
     data = text.encode()
     limits.check("the engram", len(data), limits.DOCUMENT_BYTES)
     parsed = parse.parse(path, text)
+    nesting.check(parsed.document.body)
     if layout.is_below(parsed.permalink, layout.ASSETS) and "/" in parsed.permalink:
         raise Invalid(f"a permalink cannot start with {layout.ASSETS}/, as the addresses of attachments do")
     return parsed, data
