@@ -10,6 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from crystalline_web import files
@@ -31,6 +32,7 @@ _PARTS = {
         _in_package("django_htmx", "static/django_htmx/htmx-2.min.js"),
         *sorted(_OWN.glob("js/*.js")),
     ],
+    "diagrams.js": lambda: [_in_package("mermaidx", "assets/mermaid.js"), _OWN / "diagram-frame.js"],
 }
 
 
@@ -67,3 +69,15 @@ def serve(request: HttpRequest, version: str, name: str) -> HttpResponse:
     if "gzip" in request.headers.get("Accept-Encoding", ""):
         return HttpResponse(found.compressed, headers=headers | {"Content-Encoding": "gzip"})
     return HttpResponse(found.content, headers=headers)
+
+
+@require_safe
+def diagram_frame(request: HttpRequest) -> HttpResponse:
+    """An empty page for Mermaid to draw in. It has no origin and can fetch nothing but that script."""
+    response = render(request, "fluid/diagram_frame.html")
+    response["Content-Security-Policy"] = (
+        "sandbox allow-scripts; default-src 'none'; script-src 'self'; style-src 'unsafe-inline'; "
+        "frame-ancestors 'self'"
+    )
+    response["X-Frame-Options"] = "SAMEORIGIN"
+    return response

@@ -4,4 +4,5 @@ from crystalline_web.fluid import bundles
 
 urlpatterns = [
     path("bundles/<version>/<name>", bundles.serve, name="bundle"),
+    path("diagram-frame", bundles.diagram_frame),
 ]
