@@ -6,6 +6,7 @@ from django.shortcuts import render
 from django.template.loader import render_to_string
 from django_htmx.http import HttpResponseClientRedirect
 
+from crystalline_web.access.caller import Caller
 from crystalline_web.access.middleware import Request
 from crystalline_web.errors import NotFound, Refusal, Unauthenticated
 
@@ -23,8 +24,19 @@ def sentence(message: str) -> str:
     return message[:1].upper() + message[1:] + ("" if message.endswith((".", "?", "!")) else ".")
 
 
+def _shut_out(caller: Caller) -> bool:
+    return not caller.identified and not caller.snapshot.anonymous
+
+
+def admitted(request: Request) -> Caller:
+    """For a screen that spans domains, and would merely be empty for someone who has to sign in."""
+    if _shut_out(request.caller):
+        raise Unauthenticated("sign in first")
+    return request.caller
+
+
 def refused(request: Request, refusal: Refusal) -> HttpResponse:
-    shut_out = not request.caller.identified and not request.caller.snapshot.anonymous
+    shut_out = _shut_out(request.caller)
     if isinstance(refusal, Unauthenticated) or (shut_out and isinstance(refusal, NotFound)):
         return _sign_in(request)
     return _page(request, refusal.status, sentence(refusal.message))

@@ -9,10 +9,13 @@ from django.utils.safestring import SafeString, mark_safe
 from heroicons.templatetags.heroicons import heroicon_outline
 
 from crystalline_web.access.middleware import Request
-from crystalline_web.fluid import bundles, errors, navigation
+from crystalline_web.fluid import addresses, bundles, errors, navigation
 
 register = template.Library()
 register.filter("sentence", errors.sentence)
+register.simple_tag(addresses.in_domain, name="domain_url")
+register.simple_tag(addresses.engram, name="engram_url")
+register.simple_tag(addresses.page, name="page_url")
 
 
 @register.simple_tag
@@ -60,3 +63,8 @@ def when(moment: datetime | float | str | None) -> str:
 def avatar(name: str) -> SafeString:
     tint = sum(map(ord, name)) % 6
     return format_html('<span class="avatar tint-{}" aria-hidden="true">{}</span>', tint, name[:1].upper())
+
+
+@register.filter
+def spaced(name: str) -> str:
+    return name.replace("_", " ")

@@ -8,13 +8,15 @@ from crystalline_web.markup import links, slugs
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 _IGNORED_BY_BROWSERS = re.compile(r"^[\x00-\x20]+|[\t\r\n]")
+_FROM_ROOT = re.compile(r"/(?!d/)(assets/.*|.*\.md)")
 _WIKI = "crystalline:wiki/"
 
 
 class Place(NamedTuple):
     domain: str
-    # The URL that relative links start from.
+    # The URL that relative links start from, and the one that `/a.md` or `/assets/a.png` starts from.
     base: str
+    root: str = ""
 
 
 def heading_id(text: str) -> str:
@@ -44,10 +46,11 @@ def local(target: str, place: Place) -> str | None:
         if target.startswith("//") or urlsplit(target).scheme:
             return None
         path, _, fragment = target.partition("#")
-        url = "/" + urljoin(place.base, path).lstrip("/") if path else ""
+        from_root = _FROM_ROOT.fullmatch(path) is not None
+        url = "/" + urljoin(place.base, place.root * from_root + path).lstrip("/") if path else ""
     except ValueError:
         return None
-    if fragment and not path.startswith("/"):
+    if fragment and (from_root or not path.startswith("/")):
         fragment = heading_id(unquote(fragment))
     return f"{url}#{fragment}" if fragment else url
 

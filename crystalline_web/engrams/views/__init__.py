@@ -1,0 +1,1 @@
+"""Fluid's screens for engrams."""

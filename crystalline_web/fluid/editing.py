@@ -1,0 +1,43 @@
+"""What the editors of pages and of engrams share."""
+
+import posixpath
+from typing import NamedTuple
+
+from django.http import HttpRequest, JsonResponse
+
+from crystalline_web import files, limits
+from crystalline_web.errors import Invalid
+from crystalline_web.markup.sections import with_lf
+from crystalline_web.markup.slugs import slug
+
+_IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg")
+
+
+def posted(request: HttpRequest, name: str) -> str:
+    """A field of the form, without the CRLF that browsers put at every line's end."""
+    return with_lf(request.POST.get(name, ""))
+
+
+def number(text: str | None, default: int = 1) -> int:
+    return int(text) if text and text.isdecimal() and len(text) < 10 else default
+
+
+class Upload(NamedTuple):
+    label: str
+    # Named after its content as well, so that two pasted images never take each other's place.
+    path: str
+    content: bytes
+
+    @classmethod
+    def of(cls, request: HttpRequest) -> "Upload":
+        if (file := request.FILES.get("file")) is None:
+            raise Invalid("choose a file to attach")
+        limits.check("the file", file.size or 0, limits.ATTACHMENT_BYTES)
+        content, (stem, suffix) = file.read(), posixpath.splitext(file.name or "")
+        label = slug(stem)[:40].strip("-") or "file"
+        return cls(label, f"assets/{label}-{files.sha256(content)[:10]}{suffix.lower()}", content)
+
+    def answer(self, folder: str) -> JsonResponse:
+        """The markdown that links it from a text in that folder."""
+        link = f"[{self.label}]({posixpath.relpath('/' + self.path, '/' + folder)})"
+        return JsonResponse({"markdown": "!" * self.path.endswith(_IMAGES) + link})
