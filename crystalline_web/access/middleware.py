@@ -7,6 +7,7 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponseBase
 from django.utils.functional import SimpleLazyObject
 
+from crystalline_web.access import sessions
 from crystalline_web.access.actions import viewing
 from crystalline_web.access.caller import Caller
 from crystalline_web.access.facts import VISITOR
@@ -48,6 +49,8 @@ def own_caller(request: HttpRequest, door: str = "browser") -> Caller:
 
 
 def _caller(request: HttpRequest) -> Caller:
+    if account := sessions.account_id(request, lambda: VIEWING not in request.session):
+        return Caller.of(account, "browser")
     caller = own_caller(request)
     if VIEWING not in request.session:
         return caller
