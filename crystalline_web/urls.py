@@ -7,6 +7,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("", include("provisioning.urls")),
     path("", include("crystalline_web.fluid.urls")),
     path("", include("crystalline_web.access.urls")),
+    path("", include("crystalline_web.engrams.urls")),
     path("", include("reflection.audience.urls")),
 ]
 

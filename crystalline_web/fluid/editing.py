@@ -4,10 +4,10 @@ import posixpath
 from typing import NamedTuple
 
 from django.http import HttpRequest, JsonResponse
+from django.utils.text import normalize_newlines
 
 from crystalline_web import files, limits
 from crystalline_web.errors import Invalid
-from crystalline_web.markup.sections import with_lf
 from crystalline_web.markup.slugs import slug
 
 _IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg")
@@ -15,7 +15,7 @@ _IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg")
 
 def posted(request: HttpRequest, name: str) -> str:
     """A field of the form, without the CRLF that browsers put at every line's end."""
-    return with_lf(request.POST.get(name, ""))
+    return normalize_newlines(request.POST.get(name, ""))
 
 
 def number(text: str | None, default: int = 1) -> int:

@@ -28,7 +28,9 @@ def domain_map(request: Request) -> HttpResponse:
     caller = admitted(request)
     asked = request.GET.getlist("show")
     shown = [one for one in caller.engram_domains if not asked or one.name in asked][:_MOST]
-    nodes = {one.name: Node(one.name, one.private, *_position(at, len(shown))) for at, one in enumerate(shown)}
+    nodes = {
+        one.name: Node(one.name, one.private, *_position(at, len(shown))) for at, one in enumerate(shown)
+    }
     rows = [
         (page.name, [readers.explain(caller, page.name, source.name) for source in shown])
         for page in shown

@@ -6,6 +6,7 @@ from typing import Any
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.text import normalize_newlines
 from django.views.decorators.http import require_http_methods, require_POST
 
 from crystalline_web import limits
@@ -18,7 +19,6 @@ from crystalline_web.fluid.editing import Upload, posted
 from crystalline_web.markup import html
 from crystalline_web.markup.frontmatter import Document
 from crystalline_web.markup.html.diff import word_diff
-from crystalline_web.markup.sections import with_lf
 
 form_view = require_http_methods(["GET", "HEAD", "POST"])
 
@@ -29,7 +29,9 @@ def _done(request: Request, message: str, url: str) -> HttpResponse:
 
 
 def _form(request: Request, template: str, context: dict[str, Any], refusal: Refusal | None) -> HttpResponse:
-    return render(request, template, context | {"refusal": refusal}, status=refusal.status if refusal else 200)
+    return render(
+        request, template, context | {"refusal": refusal}, status=refusal.status if refusal else 200
+    )
 
 
 @form_view
@@ -55,7 +57,7 @@ def new(request: Request, domain: str) -> HttpResponse:
 def edit(request: Request, domain: str, permalink: str) -> HttpResponse:
     request.caller.writable_domain(domain)
     found = reading.read(request.caller, permalink, domain)
-    theirs, url = with_lf(found["content"]), addresses.engram(domain, found["permalink"])
+    theirs, url = normalize_newlines(found["content"]), addresses.engram(domain, found["permalink"])
     context = {"domain": domain, "engram": found, "text": theirs, "checksum": found["checksum"]}
     refusal = None
     if request.method == "POST":

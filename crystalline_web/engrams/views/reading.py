@@ -1,6 +1,7 @@
 """Browsing and reading engrams."""
 
 import posixpath
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -13,6 +14,7 @@ from crystalline_web import manifest
 from crystalline_web.access.caller import Caller
 from crystalline_web.access.facts import DomainFacts, Right
 from crystalline_web.access.middleware import Request
+from crystalline_web.engrams import folders
 from crystalline_web.engrams.queries import attachments, finding, listing, lookup, reading
 from crystalline_web.errors import NotFound
 from crystalline_web.fluid import addresses, navigation
@@ -22,6 +24,7 @@ from crystalline_web.markup import html
 
 _PER_PAGE = 100
 _TAGS_SHOWN = 40
+_OBSERVATION = re.compile(r"(<li>\s*(?:<p>)?)\[([^\[\]<>]{2,40})\] ")
 _IN_THE_HEAD = {"title", "permalink", "tags", "type", "status"}
 
 # What higher apps show beside an engram, given its domain and permalink.
@@ -62,7 +65,7 @@ def browse(request: Request, domain: str) -> HttpResponse:
         "more": page * _PER_PAGE < found["total"],
         "tags": listing.vocabulary(caller, domain)["tags"][:_TAGS_SHOWN],
         "problems": [] if folder or tag else listing.problems(caller, [domain]),
-        "unavailable": listing.why_unavailable(caller, domain),
+        "unavailable": folders.stored(facts.id).unavailable,
         "may_edit": may_edit(caller, facts),
     }
     return render(request, "engrams/browse.html", context)
@@ -78,11 +81,13 @@ def engram(request: Request, domain: str, permalink: str) -> HttpResponse:
     context = {
         "domain": domain,
         "engram": found,
-        "body": body.html,
+        "body": _OBSERVATION.sub(r'\1<span class="badge info">\2</span> ', body.html),
         "has_title": body.html.startswith("<h1"),
         "outline": [heading for heading in body.headings if heading.level in (2, 3)],
         "above": folders_above(found["path"]),
-        "properties": [(key, _plain(v)) for key, v in found["frontmatter"].items() if key not in _IN_THE_HEAD],
+        "properties": [
+            (key, _plain(v)) for key, v in found["frontmatter"].items() if key not in _IN_THE_HEAD
+        ],
         "asides": asides.collect(caller, facts, permalink),
         "may_edit": may_edit(caller, facts),
     }

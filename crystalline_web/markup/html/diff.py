@@ -49,7 +49,9 @@ def _words(old: str, new: str) -> str:
             (_, earlier_gone, earlier_come), _ = runs.pop(-2), runs.pop()
             gone, come = f"{earlier_gone} {gone}", f"{earlier_come} {come}"
         runs.append((same, gone, come))
-    return "".join(escape(gone) if same else _tag("del", gone) + _tag("ins", come) for same, gone, come in runs)
+    return "".join(
+        escape(gone) if same else _tag("del", gone) + _tag("ins", come) for same, gone, come in runs
+    )
 
 
 def _tag(name: str, text: str) -> str:
