@@ -1,0 +1,59 @@
+"""Keeping a thread on its very passage through edits, or detaching it. It never moves to a lookalike."""
+
+import re
+from functools import lru_cache
+from os.path import commonprefix
+
+from crystalline_web.markup import links, outline
+from reflection.format.content import Section
+
+_CONTEXT = 80
+_INLINE = {"Emphasis", "Strong", "Link", "Image", "Strikethrough"}
+
+
+@lru_cache(maxsize=512)
+def plain(markdown: str) -> str:
+    """The text as a reader can select it, with single spaces."""
+    parts, at = [], 0
+    for link in links.wikilinks(markdown):
+        parts += [markdown[at : link.start], link.label or link.text]
+        at = link.end
+    found = []
+    for event, _ in outline.events("".join(parts) + markdown[at:]):
+        kind, value = next(iter(event.items())) if isinstance(event, dict) else (event, "")
+        if kind in ("Text", "Code"):
+            found.append(value)
+        elif kind != "InlineHtml" and (next(iter(value)) if isinstance(value, dict) else value) not in _INLINE:
+            found.append(" ")
+    return " ".join("".join(found).replace("~~", "").split())
+
+
+def quotable(section: Section) -> str:
+    """Occurrences are counted through the body, and the heading's come last."""
+    return f"{plain(section.body)}\n{plain(section.heading)}"
+
+
+def occurrences(text: str, quote: str) -> list[int]:
+    return [match.start() for match in re.finditer(re.escape(" ".join(quote.split())), text)]
+
+
+def follow(old: str, new: str, quote: str, occurrence: int) -> int:
+    """Which occurrence in `new` is the given one of `old`; 0 if it is gone, or there is no telling."""
+    before, after = occurrences(old, quote), occurrences(new, quote)
+    if not after or not 0 < occurrence <= len(before):
+        return 0
+
+    def likeness(was: int, now: int) -> int:
+        left = [f"\0{text[max(0, at - _CONTEXT) : at]}"[::-1] for text, at in ((old, was), (new, now))]
+        right = [text[at : at + len(quote) + _CONTEXT] for text, at in ((old, was), (new, now))]
+        return len(commonprefix(left)) + len(commonprefix(right))
+
+    ours = before[occurrence - 1]
+    same_count = len(before) == len(after)
+    forward = [likeness(ours, now) for now in after]
+    best = max(forward)
+    chosen = occurrence - 1 if same_count and forward[occurrence - 1] == best else forward.index(best)
+    rivals = [likeness(was, after[chosen]) for was in before if was != ours]
+    if same_count and chosen == occurrence - 1:
+        return occurrence if max(rivals, default=0) <= best else 0
+    return chosen + 1 if forward.count(best) == 1 and max(rivals, default=0) < best else 0
