@@ -46,6 +46,7 @@ INSTALLED_APPS = [
     "crystalline_web.domains",
     "crystalline_web.access",
     "crystalline_web.engrams",
+    "reflection",
     "reflection.audience",
 ]
 

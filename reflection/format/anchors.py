@@ -2,7 +2,6 @@
 
 import re
 from functools import lru_cache
-from os.path import commonprefix
 
 from crystalline_web.markup import links, outline
 from reflection.format.content import Section
@@ -23,7 +22,9 @@ def plain(markdown: str) -> str:
         kind, value = next(iter(event.items())) if isinstance(event, dict) else (event, "")
         if kind in ("Text", "Code"):
             found.append(value)
-        elif kind != "InlineHtml" and (next(iter(value)) if isinstance(value, dict) else value) not in _INLINE:
+        elif (
+            kind != "InlineHtml" and (next(iter(value)) if isinstance(value, dict) else value) not in _INLINE
+        ):
             found.append(" ")
     return " ".join("".join(found).replace("~~", "").split())
 
@@ -37,6 +38,12 @@ def occurrences(text: str, quote: str) -> list[int]:
     return [match.start() for match in re.finditer(re.escape(" ".join(quote.split())), text)]
 
 
+def _alike(one: str, other: str) -> int:
+    """How many characters the two begin with alike."""
+    differing = (at for at, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1])
+    return next(differing, min(len(one), len(other)))
+
+
 def follow(old: str, new: str, quote: str, occurrence: int) -> int:
     """Which occurrence in `new` is the given one of `old`; 0 if it is gone, or there is no telling."""
     before, after = occurrences(old, quote), occurrences(new, quote)
@@ -46,7 +53,7 @@ def follow(old: str, new: str, quote: str, occurrence: int) -> int:
     def likeness(was: int, now: int) -> int:
         left = [f"\0{text[max(0, at - _CONTEXT) : at]}"[::-1] for text, at in ((old, was), (new, now))]
         right = [text[at : at + len(quote) + _CONTEXT] for text, at in ((old, was), (new, now))]
-        return len(commonprefix(left)) + len(commonprefix(right))
+        return _alike(*left) + _alike(*right)
 
     ours = before[occurrence - 1]
     same_count = len(before) == len(after)

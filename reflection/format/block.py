@@ -46,7 +46,9 @@ def read(document: Document, own_domain: str) -> dict[str, Record]:
         records = _mapping(given[0][1], "it")
         return {key: _record(key, record, own_domain) for key, record in records.items()}
     except ValueError as error:
-        raise Unreadable(f"the reflection: block cannot be read: {error}", document.line_of(given[0][0])) from None
+        raise Unreadable(
+            f"the reflection: block cannot be read: {error}", document.line_of(given[0][0])
+        ) from None
 
 
 def _mapping(value: Any, what: str) -> dict[str, Any]:
@@ -76,7 +78,9 @@ def _source(section: str, given: Any, own_domain: str) -> Source:
         return Source("", domain=SEALED, sealed=text["sealed"])
     if not text.get("engram") or fields.keys() - (text.keys() & {"engram", "domain"}) - {"checksum"}:
         raise ValueError(f"a source of {section} must have engram:, and may have domain: and checksum:")
-    domain, engram = (text["domain"], text["engram"]) if text.get("domain") else links.split_domain(text["engram"])
+    domain, engram = (
+        (text["domain"], text["engram"]) if text.get("domain") else links.split_domain(text["engram"])
+    )
     return Source(engram, text.get("checksum", ""), "" if domain == own_domain else domain)
 
 

@@ -93,7 +93,8 @@ class Section:
     @classmethod
     def load(cls, data: dict[str, Any]) -> "Section":
         sources = tuple(Source(**source) for source in data.get("sources", ()))
-        return cls(**data | {"sources": sources, "files": tuple(data.get("files", ()))})
+        data.update(sources=sources, files=tuple(data.get("files", ())))
+        return cls(**data)
 
 
 class Entry(NamedTuple):
@@ -131,7 +132,8 @@ class Thread:
     @classmethod
     def load(cls, data: dict[str, Any]) -> "Thread":
         entries = tuple(Entry(*entry) for entry in data["entries"])
-        return cls(**data | {"entries": entries, "origin": Trace.load(data["origin"])})
+        data.update(entries=entries, origin=Trace.load(data["origin"]))
+        return cls(**data)
 
 
 @dataclass(frozen=True)

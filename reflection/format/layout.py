@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import count
+from itertools import count, pairwise
 
 from crystalline_web import files
 from crystalline_web.errors import Invalid
@@ -83,17 +83,23 @@ def compose(
     _check_apart("".join(raws), parts)
     document = document.with_body("")._replace(body="".join(raws))
     written = block.with_block(document, block.spelled([*parts, *removed]))
-    return written._replace(head="").with_body(written.body).text if not written.head else _closed(written).text
+    return (
+        written._replace(head="").with_body(written.body).text if not written.head else _closed(written).text
+    )
 
 
 def _closed(document: Document) -> Document:
-    return document if document.head.endswith(("\n", "\r")) else document._replace(head=document.head + document.newline)
+    return (
+        document
+        if document.head.endswith(("\n", "\r"))
+        else document._replace(head=document.head + document.newline)
+    )
 
 
 def _check_apart(body: str, parts: Sequence[Section]) -> None:
     """An open fence would swallow the sections below it, and their sources with them."""
     found = {piece.id for piece in sections.split(body)}
-    for above, part in zip(parts, parts[1:], strict=False):
+    for above, part in pairwise(parts):
         if part.id not in found:
             where = f"the section {above.heading!r}" if above.heading else "the top of the page"
             raise Invalid(f"{where} leaves a code fence open; close it")
@@ -107,7 +113,9 @@ def read_baseline(text: str) -> list[Section]:
 
 
 def spell_baseline(parts: Sequence[Section]) -> str:
-    texts = (f"<!-- r:{TOP} -->\n{one.text.lstrip(chr(10))}" if one.id == TOP else one.marked for one in parts)
+    texts = (
+        f"<!-- r:{TOP} -->\n{one.text.lstrip(chr(10))}" if one.id == TOP else one.marked for one in parts
+    )
     return "\n".join(text.rstrip("\n") + "\n" for text in texts)
 
 

@@ -65,4 +65,15 @@ def linked_files(page: str, markdown: str) -> tuple[str, ...]:
     if ASSETS not in markdown.lower():
         return ()
     found = (resolve(page, target) or "" for target in links.link_targets(markdown))
-    return tuple(dict.fromkeys(ASSETS + path[len(ASSETS) :] for path in found if path.lower().startswith(ASSETS)))
+    return tuple(
+        dict.fromkeys(ASSETS + path[len(ASSETS) :] for path in found if path.lower().startswith(ASSETS))
+    )
+
+
+def is_engram_attachment(page: str, target: str) -> bool:
+    address = links.parse_address(target)
+    return (
+        (address.permalink if address else (resolve(page, target) or ""))
+        .lower()
+        .startswith(ASSETS if address else f"../{ASSETS}")
+    )

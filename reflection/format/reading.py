@@ -39,10 +39,14 @@ def attribute(copies: Sequence[Source], section: Section) -> list[Source]:
     return [copy for copy in copies if not own.isdisjoint(runs(copy.passage, _OVERLAP))]
 
 
-def read_page(domain: str, path: str, text: str, before: Content, author: Author, find: FindCopies) -> Content:
+def read_page(
+    domain: str, path: str, text: str, baseline: str, before: Content, author: Author, find: FindCopies
+) -> Content:
     """The page after a change on disk. Its baseline and threads are still those of `before`."""
     if "\0" in text:
-        raise Unreadable("the file holds a NUL character; save it as UTF-8 text", text.count("\n", 0, text.index("\0")) + 1)
+        raise Unreadable(
+            "the file holds a NUL character; save it as UTF-8 text", text.count("\n", 0, text.index("\0")) + 1
+        )
     document = Document.parse(text)
     records = block.read(document, domain)
     pieces = sections.split(document.body)
@@ -51,7 +55,7 @@ def read_page(domain: str, path: str, text: str, before: Content, author: Author
     for index, (piece, part) in enumerate(zip(pieces, parts, strict=True)):
         own, doubled = records.get(part.id, Record()), records.get(piece.id, Record())
         parts[index] = replace(part, sources=block.unique(own.sources + doubled.sources), record=own.rest)
-    parts = _with_orphans(parts, records, before)
+    parts = _with_orphans(parts, records, before, baseline)
     parts = _with_copies(_with_inherited(parts, records, before), before, find)
     parts = [signed(with_files(path, part, before), before.by_id.get(part.id), author) for part in parts]
     return replace(before, sections=tuple(parts), head=document.head)
@@ -67,10 +71,13 @@ def _adding(part: Section, sources: Sequence[Source]) -> Section:
     return replace(part, sources=block.unique([*part.sources, *implied])) if sources else part
 
 
-def _with_orphans(parts: list[Section], records: Mapping[str, Record], before: Content) -> list[Section]:
+def _with_orphans(
+    parts: list[Section], records: Mapping[str, Record], before: Content, baseline: str
+) -> list[Section]:
     """A foreign source whose section was never seen could be any new section's, so it is all of theirs."""
-    placed = {part.id for part in parts} | before.by_id.keys() | before.baseline_by_id.keys()
-    lost = [one for key, record in records.items() if key not in placed for one in record.sources if one.domain]
+    orphans = records.keys() - {part.id for part in parts}
+    unplaced = sorted(key for key in orphans if key not in before.head and f"r:{key}" not in baseline)
+    lost = [source for key in unplaced for source in records[key].sources if source.domain]
     unseen = [part for part in parts if not part.empty and part.trace.key != _key_before(part, before)]
     suspects = {part.id for part in [one for one in unseen if one.id not in records] or unseen}
     return [_adding(part, lost) if part.id in suspects else part for part in parts]
@@ -85,7 +92,11 @@ def _with_inherited(parts: list[Section], records: Mapping[str, Record], before:
 
     def kept(elder: Section) -> list[Source]:
         listed = {source.domain for source in records.get(elder.id, Record()).sources}
-        return [one for one in elder.sources if one.domain and not one.passage and (one.implied or one.domain in listed)]
+        return [
+            one
+            for one in elder.sources
+            if one.domain and not one.passage and (one.implied or one.domain in listed)
+        ]
 
     elders = [*before.sections, *(one for one in before.baseline if one.id not in before.by_id)]
     lineage = Lineage([one for one in elders if kept(one)], {part.id: part for part in parts})
@@ -94,7 +105,9 @@ def _with_inherited(parts: list[Section], records: Mapping[str, Record], before:
         old = before.by_id.get(part.id)
         gained = [] if part.trace.key == _key_before(part, before) else lineage.parents(part, old)
         own = [source for source in kept(old) if source.implied] if old else []
-        found.append(_adding(part, own + [one for elder in gained if elder.id != part.id for one in kept(elder)]))
+        found.append(
+            _adding(part, own + [one for elder in gained if elder.id != part.id for one in kept(elder)])
+        )
     return found
 
 
@@ -103,7 +116,10 @@ def _with_copies(parts: list[Section], before: Content, find: FindCopies) -> lis
 
     def lost_a_domain(part: Section) -> bool:
         listed = before.by_id[part.id].sources if part.id in before.by_id else ()
-        return bool({one.domain for one in listed if one.domain and not one.passage} - dict(part.trace.draws_on).keys())
+        return bool(
+            {one.domain for one in listed if one.domain and not one.passage}
+            - dict(part.trace.draws_on).keys()
+        )
 
     looked_at = [part for part in parts if part.trace.key != _key_before(part, before) or lost_a_domain(part)]
     # Text without a foreign source has been read by all, and is no news.
@@ -124,7 +140,9 @@ def read_baseline(text: str | None, page: Content, before: Content, records: Map
     known = {(one.id, one.digest): one for one in (*before.baseline, *before.sections, *page.sections)}
     found = []
     for part in layout.read_baseline(text):
-        sources = page.by_id[part.id].sources if part.id in page.by_id else records.get(part.id, Record()).sources
+        sources = (
+            page.by_id[part.id].sources if part.id in page.by_id else records.get(part.id, Record()).sources
+        )
         found.append(layout.as_baseline(known.get((part.id, part.digest)) or replace(part, sources=sources)))
     return replace(page, baseline=tuple(found))
 
@@ -136,9 +154,13 @@ def place_threads(threads: Sequence[Thread], page: Content, before: Content) -> 
     placed = []
     for thread in threads:
         if (was := earlier.get(thread.id)) and was.quote == thread.quote:
-            thread = replace(thread, section=was.section, occurrence=was.occurrence, origin=was.origin, anchor=was.anchor)
+            thread = replace(
+                thread, section=was.section, occurrence=was.occurrence, origin=was.origin, anchor=was.anchor
+            )
         else:
-            thread = _first_seen(replace(thread, section=thread.section or by_heading.get(thread.heading, "")), page, before)
+            thread = _first_seen(
+                replace(thread, section=thread.section or by_heading.get(thread.heading, "")), page, before
+            )
         placed.append(_followed(thread, before.by_id.get(thread.section), page.by_id.get(thread.section)))
     return replace(page, threads=tuple(placed))
 
@@ -147,11 +169,19 @@ def _first_seen(thread: Thread, page: Content, before: Content) -> Thread:
     """Its origin is the newest known text that holds its quote."""
     if thread.quote == CLEARED_QUOTE:
         return replace(thread, anchor="text_changed")
-    texts = [one for among in (page.by_id, before.by_id, page.baseline_by_id) if (one := among.get(thread.section))]
+    texts = [
+        one for among in (page.by_id, before.by_id, page.baseline_by_id) if (one := among.get(thread.section))
+    ]
     for text in texts:
-        if not thread.quote or 0 < thread.occurrence <= len(anchors.occurrences(anchors.quotable(text), thread.quote)):
+        if not thread.quote or 0 < thread.occurrence <= len(
+            anchors.occurrences(anchors.quotable(text), thread.quote)
+        ):
             return replace(thread, origin=text.trace)
-    return replace(thread, origin=next((one.trace for one in texts if one.trace.draws_on), Trace()), anchor="text_changed")
+    return replace(
+        thread,
+        origin=next((one.trace for one in texts if one.trace.draws_on), Trace()),
+        anchor="text_changed",
+    )
 
 
 def _followed(thread: Thread, old: Section | None, new: Section | None) -> Thread:

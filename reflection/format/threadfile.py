@@ -17,7 +17,9 @@ CLEARED_QUOTE = "[removed]"
 
 _START = re.compile(r"(?<![^\r\n\ufeff])## +(t-[0-9a-zA-Z]+)[ \t]*(?=[\r\n]|\Z)")
 _YAML = re.compile(r"^```ya?ml[ \t]*\n(.*?)^```[ \t]*$", re.MULTILINE | re.DOTALL | re.IGNORECASE)
-_ENTRY = re.compile(r"[-*] (\d[^,]{0,40}), (comment|resolve|reopen) by ([^():]{0,200}) \((person|agent)\)(?:: ?(.*))?")
+_ENTRY = re.compile(
+    r"[-*] (\d[^,]{0,40}), (comment|resolve|reopen) by ([^():]{0,200}) \((person|agent)\)(?:: ?(.*))?"
+)
 _LABEL = re.compile(rf"({'|'.join(LABELS)})(?: ?\(([^()\n]{{0,200}})\))?:\s*", re.IGNORECASE)
 _STATUS = re.compile(r"(?<=[\r\n])(status:[ \t]*)[^\r\n#]*?(?=[ \t]*[\r\n#])")
 _QUOTE = re.compile(r"(?<=[\r\n])quote:[^\r\n]*(?:[\r\n]+[ \t][^\r\n]*)*")
@@ -46,7 +48,10 @@ def _chunks(text: str) -> list[tuple[str, str]]:
     """The text before the first thread, then each thread's id and its own text."""
     starts = list(_START.finditer(text))
     edges = [*(match.start() for match in starts), len(text)]
-    return [("", text[: edges[0]]), *((m[1], text[m.start() : end]) for m, end in zip(starts, edges[1:], strict=True))]
+    return [
+        ("", text[: edges[0]]),
+        *((m[1], text[m.start() : end]) for m, end in zip(starts, edges[1:], strict=True)),
+    ]
 
 
 def parse(text: str) -> tuple[list[Thread], list[int]]:
@@ -72,11 +77,19 @@ def _thread(thread_id: str, chunk: str) -> Thread | None:
         return None
     said = {key: "" if value is None else str(value) for key, value in head.items()}
     status, occurrence = said.get("status", "open").lower(), said.get("occurrence", "1")
-    if status not in ("open", "resolved") or not occurrence.isdecimal() or not said.keys() & {"section", "heading"}:
+    if (
+        status not in ("open", "resolved")
+        or not occurrence.isdecimal()
+        or not said.keys() & {"section", "heading"}
+    ):
         return None
-    thread = Thread(thread_id, said.get("section", "").lower(), said.get("heading", ""), said.get("quote", ""))
+    thread = Thread(
+        thread_id, said.get("section", "").lower(), said.get("heading", ""), said.get("quote", "")
+    )
     feedback = head.get("answers_feedback") is True
-    return replace(thread, occurrence=int(occurrence[:9]), status=status, answers_feedback=feedback, entries=entries)
+    return replace(
+        thread, occurrence=int(occurrence[:9]), status=status, answers_feedback=feedback, entries=entries
+    )
 
 
 def _entries(text: str) -> tuple[Entry, ...]:
@@ -95,7 +108,8 @@ def spell_name(name: str) -> str:
 
 def _spelled(entry: Entry) -> str:
     text = re.sub(r"\n(?!\n)", "\n  ", with_lf(entry.text))
-    return f"- {entry.at}, {entry.kind} by {spell_name(entry.author)} ({entry.author_kind}){text and ': '}{text}\n"
+    lead = f"- {entry.at}, {entry.kind} by {spell_name(entry.author)} ({entry.author_kind})"
+    return f"{lead}: {text}\n" if text else f"{lead}\n"
 
 
 def _appended(text: str, addition: str) -> str:
@@ -111,7 +125,9 @@ def with_thread(text: str, thread: Thread) -> str:
     head |= {"occurrence": thread.occurrence, "status": thread.status}
     head |= {"answers_feedback": True} if thread.answers_feedback else {}
     entries = "".join(map(_spelled, thread.entries))
-    return _appended(text if text.strip() else "# Threads\n", f"\n## {thread.id}\n\n```yaml\n{dump(head)}```\n\n{entries}")
+    return _appended(
+        text if text.strip() else "# Threads\n", f"\n## {thread.id}\n\n```yaml\n{dump(head)}```\n\n{entries}"
+    )
 
 
 def _edited(text: str, ids: Collection[str], edit: Callable[[str], str]) -> str:
@@ -132,5 +148,5 @@ def without_quotes(text: str, ids: Collection[str]) -> str:
     return _edited(text, ids, lambda chunk: _QUOTE.sub(f"quote: '{CLEARED_QUOTE}'", chunk, count=1))
 
 
-def without_threads(text: str, ids: Collection[str]) -> str:
-    return _edited(text, ids, lambda _: "")
+def only_threads(text: str, ids: Collection[str]) -> str:
+    return "".join(chunk for thread_id, chunk in _chunks(text) if not thread_id or thread_id in ids)

@@ -1,0 +1,1 @@
+"""Every change to pages, their threads and their files. Each takes a Caller, and checks first."""

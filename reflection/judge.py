@@ -1,0 +1,140 @@
+"""Which texts of a domain's pages are too wide, and who may see them all the same."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from datetime import datetime
+from functools import cached_property
+from typing import NamedTuple
+
+from crystalline_web.access import rule
+from crystalline_web.access.caller import Caller
+from crystalline_web.access.facts import VISITOR, Audience, DomainFacts, Readers, Snapshot
+from reflection import readers
+from reflection.format.content import Trace
+from reflection.models import Clearance, Yes
+
+
+class Given(NamedTuple):
+    """A yes, and whether it holds today."""
+
+    id: int
+    page: int
+    source: str
+    giver: int
+    giver_name: str
+    given_at: datetime
+    recorded: Audience
+    releases: frozenset[str]
+    holds: bool
+
+
+class Judge:
+    """Judges by one snapshot. It reads the yeses and the clearances once each, and only if a text needs them.
+
+    `page` and `keys` narrow what it reads to one page's yeses and to the clearances of those texts.
+    """
+
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        domain: DomainFacts,
+        page: int | None = None,
+        keys: Collection[str] | None = None,
+    ) -> None:
+        self.snapshot, self.domain = snapshot, domain
+        self._page, self._keys = page, keys
+
+    def passes(self, source: str) -> bool:
+        """A domain that is gone or sealed does not."""
+        found = self.snapshot.domains.get(source)
+        return found is not None and rule.verdict(self.snapshot, self.domain, found).passes
+
+    @cached_property
+    def yeses(self) -> dict[tuple[int, str], list[Given]]:
+        """By page and source domain, newest first."""
+        rows = Yes.objects.filter(
+            **{"page__domain": self.domain.id} if self._page is None else {"page": self._page}
+        )
+        fields = (
+            "id",
+            "page",
+            "source",
+            "giver",
+            "giver_name",
+            "given_at",
+            "accounts",
+            "repository",
+            "github",
+        )
+        found = defaultdict(list)
+        holding: dict[tuple[int, Audience], bool] = {}
+        for *head, accounts, repository, github, releases in rows.order_by("-id").values_list(
+            *fields, "releases"
+        ):
+            pk, page, source_id, giver, giver_name, given_at = head
+            if source := self.snapshot.domains_by_id.get(source_id):
+                recorded = Audience(readers.read(accounts), repository, readers.read(github))
+                if (source_id, recorded) not in holding:
+                    holding[source_id, recorded] = rule.yes_holds(
+                        self.snapshot, self.domain, source, recorded
+                    )
+                facts = (recorded, frozenset(releases), holding[source_id, recorded])
+                found[page, source.name].append(
+                    Given(pk, page, source.name, giver, giver_name, given_at, *facts)
+                )
+        return dict(found)
+
+    def releasing(self, page: int, source: str, release: str) -> list[Given]:
+        """The yeses for exactly this text, whether or not they hold."""
+        return [yes for yes in self.yeses.get((page, source), ()) if release in yes.releases]
+
+    def released_by(self, page: int, source: str, release: str) -> Given | None:
+        return next((yes for yes in self.releasing(page, source, release) if yes.holds), None)
+
+    def too_wide(self, page: int, trace: Trace) -> list[str]:
+        """The source domains that neither pass nor are released."""
+        return [
+            source
+            for source, release in trace.draws_on
+            if not self.passes(source) and not self.released_by(page, source, release)
+        ]
+
+    @cached_property
+    def clearances(self) -> dict[str, str]:
+        rows = Clearance.objects.filter(domain=self.domain.id)
+        narrowed = rows if self._keys is None or len(self._keys) > 500 else rows.filter(key__in=self._keys)
+        return dict(narrowed.values_list("key", "readers"))
+
+    def cleared(self, trace: Trace) -> Readers:
+        return readers.read(self.clearances.get(trace.key, ""))
+
+    def viewers(self, page: int, trace: Trace) -> Readers:
+        """Today's readers of the pages who see this text."""
+        reached = rule.audience(self.snapshot, self.domain).accounts
+        if not (wide := self.too_wide(page, trace)) or VISITOR in self.cleared(trace):
+            return reached
+        sources = [self.snapshot.domains.get(name) for name in wide]
+        opening = (
+            rule.engram_readers(self.snapshot, one) if one else rule.admins(self.snapshot) for one in sources
+        )
+        return reached & self.cleared(trace) | reached.intersection(*opening)
+
+    def shows(self, caller: Caller, page: int, trace: Trace) -> bool:
+        if not trace.draws_on:
+            return True
+        closed = [source for source in self.too_wide(page, trace) if not caller.may_open(source)]
+        if not closed or VISITOR in self.cleared(trace):
+            return True
+        if not caller.unattended:
+            return caller.reader in self.cleared(trace)
+        return all(self._all_readers_had(caller, source, self.cleared(trace)) for source in closed)
+
+    def _all_readers_had(self, run: Caller, name: str, cleared: Readers) -> bool:
+        """An unattended session sees a text only if every reader of its domains does."""
+        if (source := self.snapshot.domains.get(name)) is None:
+            return False
+        verdicts = (rule.verdict(self.snapshot, own, source) for own in run.audiences)
+        return all(
+            one.reason != rule.Reason.UNKNOWN and one.accounts <= cleared and not one.github
+            for one in verdicts
+        )

@@ -1,0 +1,116 @@
+"""One page, a domain's pages, and the pages that changed lately."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
+
+from crystalline_web.access.caller import Caller
+from crystalline_web.access.facts import DomainFacts
+from crystalline_web.engrams import sql
+from crystalline_web.markup.sections import TOP
+from reflection import clearing, folder, projection, store
+from reflection.clearing import Cited
+from reflection.judge import Judge
+from reflection.models import Citation, Redirect
+from reflection.projection import PageView, Seen
+
+
+class Listed(NamedTuple):
+    domain: str
+    path: str
+    title: str
+    changed_at: float
+
+
+def read_page(caller: Caller, domain: str, path: str) -> PageView:
+    return projection.see(caller, domain, path).view()
+
+
+def moved_to(caller: Caller, domain: str, path: str) -> str | None:
+    """Where the page is now that was at `path`."""
+    rows = Redirect.objects.filter(domain=projection.served_domain(caller, domain).id, page__gone=False)
+    return (
+        rows.filter(path=sql.storable(path), page__trusted=True).values_list("page__path", flat=True).first()
+    )
+
+
+def reflecting(caller: Caller) -> list[DomainFacts]:
+    """The domains whose pages the caller reads here."""
+    return [domain for domain in caller.page_domains if folder.is_served(domain)]
+
+
+def withheld(caller: Caller, domains: Sequence[DomainFacts]) -> list[Cited]:
+    """Every section of these domains that the caller does not see, without loading a page."""
+    if caller.is_admin:
+        return []
+    world = caller.snapshot
+    citations = Citation.objects.filter(domain__in=[domain.id for domain in domains])
+    pairs = citations.filter(source__gt="").values_list("domain", "source").distinct()
+    closed = {
+        (domain, source)
+        for domain, source in pairs
+        if not caller.may_open(source) and not Judge(world, world.domains_by_id[domain]).passes(source)
+    }
+    if not closed:
+        return []
+    doubtful = citations.filter(
+        domain__in={pair[0] for pair in closed}, source__in={pair[1] for pair in closed}
+    )
+    hidden = []
+    for domain, sections in clearing.cited(doubtful).items():
+        judge = Judge(world, world.domains_by_id[domain])
+        hidden += [one for one in sections if not judge.shows(caller, one.page, one.trace)]
+    return hidden
+
+
+def seen_pages(caller: Caller, ids: Collection[int]) -> Iterator[Seen]:
+    """These pages as indexed, for those that the caller reads, by domain and path."""
+    served = {domain.id: domain for domain in reflecting(caller)}
+    judges = {pk: Judge(caller.snapshot, domain) for pk, domain in served.items()}
+    pages = (page for page in store.by_ids(ids).values() if page.domain_id in served)
+    for page in sorted(pages, key=lambda page: (served[page.domain_id].name, page.path)):
+        if page.trusted or caller.is_admin:
+            yield Seen(caller, served[page.domain_id], page, judges[page.domain_id] if len(ids) > 1 else None)
+
+
+def _listed(caller: Caller, domains: Sequence[DomainFacts], newest: int | None = None) -> list[Listed]:
+    """A withheld section lends a page neither its title nor its time."""
+    names = {domain.id: domain.name for domain in domains}
+    partly = {one.page for one in withheld(caller, domains)}
+    latest = f" ORDER BY changed_at DESC LIMIT {newest + len(partly):d}" if newest else ""
+    rows = sql.rows(
+        f"SELECT id, domain_id, path, title, changed_at FROM reflection_page WHERE {sql.among('domain_id')} "
+        f"AND NOT gone AND (trusted OR %s){latest}",
+        sql.listed(names),
+        caller.is_admin,
+    )
+    found = {
+        pk: Listed(names[domain], path, title or projection.name_of(path), at)
+        for pk, domain, path, title, at in rows
+    }
+    for seen in seen_pages(caller, partly & found.keys()) if partly else ():
+        at = max((one.at for one in seen.sections.values() if one.id != TOP or not one.empty), default=0)
+        found[seen.page.id] = found[seen.page.id]._replace(title=seen.title, changed_at=at)
+    return list(found.values())
+
+
+def tree(caller: Caller, domain: str) -> list[Listed]:
+    """By path."""
+    return sorted(_listed(caller, [projection.served_domain(caller, domain)]))
+
+
+def recent(caller: Caller, limit: int = 20) -> list[Listed]:
+    return sorted(_listed(caller, reflecting(caller), limit), key=lambda one: (-one.changed_at, one))[:limit]
+
+
+def citing(caller: Caller, domain: str, permalink: str) -> list[Listed]:
+    """The pages on which the caller sees a section that has this engram as a source."""
+    home = caller.domain(domain)
+    pages = Citation.objects.filter(engram=sql.storable(permalink)).values_list("page", flat=True)
+    found = []
+    for seen in seen_pages(caller, set(pages)):
+        address = (home.name * (home.id != seen.domain.id), permalink)
+        times = [
+            one.at for one in seen.sections.values() if address in (source.address for source in one.sources)
+        ]
+        found += [Listed(seen.domain.name, seen.page.path, seen.title, max(times))] if times else []
+    return found
