@@ -37,6 +37,7 @@ SECTIONS = [
     Section("Database", "crystalline_web.doctor:database"),
     # Knowledge
     # GitHub
+    Section("GitHub", "crystalline_web.github.diagnosis:findings"),
     # Runs
     Section("Harnesses", "provisioning.doctor:harnesses", django=False),
     Section("Provisioning", "provisioning.doctor:artifacts", django=False),

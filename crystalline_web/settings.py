@@ -46,6 +46,7 @@ INSTALLED_APPS = [
     "crystalline_web.domains",
     "crystalline_web.access",
     "crystalline_web.engrams",
+    "crystalline_web.github",
     "reflection",
     "reflection.audience",
 ]
@@ -125,6 +126,10 @@ AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = AXES_ENABLE_ADMIN = AXES_VERBOSE = False
 # A failed try is stored with its form's fields, but for these.
 AXES_SENSITIVE_PARAMETERS = ["username", "ip_address", "current", "again", "csrfmiddlewaretoken"]
+SOCIAL_AUTH_AUTHENTICATION_BACKENDS = ["crystalline_web.github.sign_in.GitHub"]
+SOCIAL_AUTH_STRATEGY = "crystalline_web.github.sign_in.Strategy"
+SOCIAL_AUTH_STORAGE = "crystalline_web.github.sign_in.Storage"
+SOCIAL_AUTH_PIPELINE = ["crystalline_web.github.sign_in.finish"]
 LOGIN_URL = "/login"
 LOGIN_REDIRECT_URL = "/"
 SESSION_COOKIE_NAME = "fluid_session"

@@ -8,6 +8,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("", include("crystalline_web.fluid.urls")),
     path("", include("crystalline_web.access.urls")),
     path("", include("crystalline_web.engrams.urls")),
+    path("", include("crystalline_web.github.urls")),
     path("", include("reflection.audience.urls")),
 ]
 

@@ -24,6 +24,8 @@ COMMANDS: dict[str, Entry] = {
     "tool": Entry("crystalline_web.mcp.cli:tool", "Call one MCP tool and print its answer.", django=False),
     "connect": Entry("crystalline_web.remote.cli:connect", "Connect to a server or to GitHub."),
     # GitHub
+    "github": Entry("crystalline_web.github.cli.github:github", "Set up the App; link and admit people."),
+    "origin": Entry("crystalline_web.github.cli.origin:origin", "Pull team domains and share their changes."),
     # Runs
     # Harnesses
     "install": Entry("provisioning.cli:install", "Connect a coding harness.", django=False),

@@ -48,9 +48,13 @@ class Remote:
     def clone(self, purpose: str) -> Iterator[git.Clone]:
         """Its local cache, for this process alone. Pulls and backups each have one, so neither waits."""
         with git.opened(
-            f"{quote(self.secrets.host, safe='')}-{self.id}-{purpose}", self.facts["clone_url"], self.token
+            cache_name(self.secrets, self.id, purpose), self.facts["clone_url"], self.token
         ) as clone:
             yield clone
+
+
+def cache_name(secrets: Credentials, github_id: int, purpose: str) -> str:
+    return f"{quote(secrets.host, safe='')}-{github_id}-{purpose}"
 
 
 def as_app(secrets: Credentials) -> Api:

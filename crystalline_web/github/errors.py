@@ -12,5 +12,9 @@ class GitHubError(Unavailable):
         self.retry_after = retry_after
 
 
+class NoAnswer(GitHubError):
+    """GitHub is down or too slow, so the next request would only wait as long."""
+
+
 class PushRejected(GitHubError):
     """The branch moved meanwhile, or a rule of the repository forbids the push."""

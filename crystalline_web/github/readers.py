@@ -8,6 +8,10 @@ from crystalline_web.github.errors import GitHubError
 
 # The base-role flags decide, because a role's name may be one that the organisation made up.
 _LEVELS = (("admin", "manager"), ("maintain", "manager"), ("push", "editor"), ("pull", "viewer"))
+_FORKED = (
+    "it is a fork or has forks, whose readers can fetch its commits and are on no list, "
+    "so its pages draw only on itself and on public repositories"
+)
 
 
 class Person(NamedTuple):
@@ -17,15 +21,18 @@ class Person(NamedTuple):
 
 
 class Readers(NamedTuple):
-    """`people` is None when GitHub withholds the list; `gap` then says why, or who else may read."""
+    """`people` is None when GitHub withholds the list; `gap` then says why, or who else may read.
+
+    `failure` is what broke the list off: part of a list is no list, but the visibility is news by itself.
+    """
 
     visibility: str
     people: list[Person] | None
     gap: str = ""
+    failure: GitHubError | None = None
 
 
 def fetch(remote: Remote) -> Readers:
-    """Raises when GitHub fails on the way, for part of a list is no list."""
     visibility = _visibility(remote)
     if missing := missing_right(remote):
         return Readers(visibility, None, missing)
@@ -33,7 +40,7 @@ def fetch(remote: Remote) -> Readers:
         listed = remote.api.listing(f"{remote.path}/collaborators?affiliation=all")
     except GitHubError as error:
         if error.answer not in (403, 404) or remote.installation:
-            raise
+            return Readers(visibility, None, error.message, error)
         gap = "the connected token cannot list collaborators; its user needs write access to the repository"
         return Readers(visibility, None, gap)
     people = {
@@ -42,7 +49,7 @@ def fetch(remote: Remote) -> Readers:
     owner = remote.facts["owner"]
     if owner["type"] == "User":
         people[owner["id"]] = Person(owner["id"], owner["login"], "manager")
-    return Readers(visibility, list(people.values()), _forks(remote) if visibility == "private" else "")
+    return Readers(visibility, list(people.values()), _FORKED * (visibility == "forked"))
 
 
 def missing_right(remote: Remote) -> str:
@@ -69,12 +76,12 @@ def _level(user: dict[str, Any]) -> str | None:
 
 
 def _visibility(remote: Remote) -> str:
-    """`internal` stands for every case in which people read whom no list names, short of everyone."""
+    """`internal` and `forked` have readers whom no list names. So has whatever GitHub leaves unsaid."""
     stated = remote.facts.get("visibility")
     if stated == "private" or (
         not stated and remote.facts["private"] and remote.facts["owner"]["type"] == "User"
     ):
-        return "private"
+        return "forked" if remote.facts.get("fork") or remote.facts.get("forks_count") else "private"
     return "public" if not remote.facts["private"] and _open_to_visitors(remote) else "internal"
 
 
@@ -89,9 +96,3 @@ def _open_to_visitors(remote: Remote) -> bool:
             raise
         return False
     return True
-
-
-def _forks(remote: Remote) -> str:
-    if remote.facts.get("fork") or remote.facts.get("forks_count"):
-        return "the repository is a fork or has forks, whose readers can fetch its commits and are on no list"
-    return ""

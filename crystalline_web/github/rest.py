@@ -7,7 +7,7 @@ import time
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from crystalline_web.github.errors import GitHubError
+from crystalline_web.github.errors import GitHubError, NoAnswer
 
 if TYPE_CHECKING:
     from github.Auth import Auth
@@ -106,9 +106,9 @@ class Api:
         try:
             status, answered, text = self._requester.requestJson(verb, path, headers=headers, input=body)
         except Timeout:
-            raise GitHubError(f"GitHub did not answer within {TIMEOUT_SECS} seconds") from None
+            raise NoAnswer(f"GitHub did not answer within {TIMEOUT_SECS} seconds") from None
         except (RequestException, RuntimeError):
-            raise GitHubError(f"GitHub cannot be reached at {self._quota[0]}") from None
+            raise NoAnswer(f"GitHub cannot be reached at {self._quota[0]}") from None
         try:
             value = json.loads(text) if status != 304 else None
         except ValueError:

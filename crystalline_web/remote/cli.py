@@ -15,7 +15,7 @@ from crystalline_web.remote.connection import Connection
 from crystalline_web.remote.sides import Sides
 
 # Subcommands that other apps supply, by dotted name.
-_ELSEWHERE: dict[str, str] = {}
+_ELSEWHERE = {"github": "crystalline_web.github.cli.github:connect"}
 
 
 class _Connect(click.Group):

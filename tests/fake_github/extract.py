@@ -24,7 +24,6 @@ OPERATIONS = [
     "get /repos/{owner}/{repo}/pulls/{pull_number}",
     "patch /repos/{owner}/{repo}/pulls/{pull_number}",
     "get /user",
-    "get /user/emails",
     "get /users/{username}",
 ]
 WEBHOOKS = [

@@ -5,6 +5,7 @@ import pytest
 from crystalline_web import config
 from crystalline_web.github import client, credentials, rest
 from tests.fake_github import FakeGitHub
+from tests.fake_github.club import Team
 
 
 @pytest.fixture
@@ -30,3 +31,9 @@ def app(github):
     )
     config.store("github.app_id", it.id)
     return it
+
+
+@pytest.fixture
+def team(db, github, app, tmp_path):
+    """The cast on an instance with the App, and no domain yet."""
+    return Team(tmp_path / "domains", github)

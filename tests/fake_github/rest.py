@@ -237,13 +237,7 @@ def _signed_in(github, request):
 
 @route("get /user")
 def me(github, request):
-    return user(github, request, _signed_in(github, request).login)
-
-
-@route("get /user/emails")
-def emails(github, request):
-    _signed_in(github, request)
-    raise Answer(403, "Resource not accessible by integration")
+    return 200, _profile(_signed_in(github, request))
 
 
 @route("get /users/{username}")
@@ -251,4 +245,8 @@ def user(github, request, username):
     token_of(github, request)
     if not (found := github.users.get(username.lower())):
         raise Answer(404, "Not Found")
-    return 200, found.json() | {"email": found.email, "user_view_type": "private"}
+    return 200, _profile(found)
+
+
+def _profile(user):
+    return user.json() | {"email": user.email, "user_view_type": "private"}

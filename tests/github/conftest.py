@@ -1,1 +1,1 @@
-from tests.fake_github.fixtures import app, github  # noqa: F401
+from tests.fake_github.fixtures import app, github, team  # noqa: F401

@@ -113,8 +113,8 @@ def test_nobody_is_skipped_when_someone_leaves_between_pages(github, app):
 def test_a_failing_second_page_gives_no_list(github, app):
     github.repository("chair/club", people=crowd(130))
     github.fail(lambda request: request.query.get("page") == "2", 502)
-    with pytest.raises(GitHubError, match="502"):
-        fetch()
+    assert fetch().people is None
+    assert fetch().failure.answer == 502
 
 
 def test_an_organisation_needs_the_members_permission(github, app):
@@ -129,7 +129,7 @@ def test_an_organisation_needs_the_members_permission(github, app):
 
 def test_forks_make_the_list_a_lower_bound(github, app):
     github.repository("chair/club", forks=1)
-    assert "forks" in fetch().gap
+    assert fetch().visibility == "forked"
 
 
 def test_a_rename_is_followed_and_a_reused_name_is_not(github, app):

@@ -1,0 +1,1 @@
+"""What changes here, or on GitHub, because of the other."""

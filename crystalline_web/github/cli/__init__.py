@@ -1,0 +1,1 @@
+"""`crystalline github`, `origin` and `connect github`."""
