@@ -60,7 +60,9 @@ def measure(texts: dict[str, str]) -> None:
     engrams = list(Engram.objects.order_by("id").values_list("domain__name", "permalink", "title"))
     sample = rng.sample(engrams, 200)
     addresses = [f"crystalline://{domain}/{permalink}" for domain, permalink, _ in sample]
-    bodies = [texts[path].rpartition("\n---\n")[2] for path in texts if not path.endswith(("/index.md", "/log.md"))]
+    bodies = [
+        texts[path].rpartition("\n---\n")[2] for path in texts if not path.endswith(("/index.md", "/log.md"))
+    ]
     used = Counter(word for text in bodies for word in set(re.findall(r"\b[a-z]{5,}\b", text)))
     ranked = [word for word, _ in used.most_common()]
     notes = [" ".join(rng.sample(ranked, 150)) for _ in range(100)]

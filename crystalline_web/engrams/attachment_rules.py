@@ -69,7 +69,7 @@ def attachment_of(source: str, target: str) -> str | None:
 
 
 def linked(source: str, body: str) -> list[str]:
-    targets = links.link_targets(body) if f"{ASSETS}/" in body.lower() else []
+    targets = links.link_targets(body) if links.may_link(body, f"{ASSETS}/") else []
     return list(dict.fromkeys(filter(None, (attachment_of(source, target) for target in targets))))
 
 

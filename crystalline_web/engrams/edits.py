@@ -1,10 +1,12 @@
 """The edit operations, from one document to the next. Each changes only the bytes it means to."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
 from typing import Any, Literal, get_args
 
+from crystalline_web import limits
 from crystalline_web.engrams.parse import normal, spelling, tag_list
 from crystalline_web.errors import Conflict, Invalid
 from crystalline_web.markup import outline
@@ -22,6 +24,7 @@ Operation = Literal[
 OPERATIONS: tuple[str, ...] = get_args(Operation)
 DATE_KEYS = ("recorded_at", "valid_from", "valid_to", "source_date", "stale_after")
 
+_MOST_KEYS = 200
 _LIST_ITEM = re.compile(r"[ \t]*(?:[-*+]|\d+[.)]) |\|")
 _BREAK = r"(?:\r\n|\r|\n)"
 
@@ -42,7 +45,7 @@ class Edit:
         if self.operation not in OPERATIONS:
             raise Invalid(f"there is no operation {self.operation!r}; choose from {', '.join(OPERATIONS)}")
         if self.operation == "set_frontmatter":
-            return with_value(document, self._needs("key"), self.value)
+            return with_values(document, {self._needs("key"): self.value})
         if self.content is None or not (self.content.strip() or "replace" in self.operation):
             raise Invalid(f"{self.operation} needs `content`")
         content = document.in_own_line_ends(self.content)
@@ -93,23 +96,33 @@ class Edit:
         return heading.end, end, content
 
 
-def with_value(document: Document, key: str, value: Any) -> Document:
-    """Set a key under the spelling that the file has for it. Known keys get their proper kind of value."""
-    if not (key := key.strip()):
-        raise Invalid("a frontmatter key cannot be empty")
-    spelled = spelling(document.meta(), key)
-    if value is None:
-        return document.without_key(spelled)
-    if key.lower() == "tags" and not isinstance(value, list):
-        value = tag_list(value)
-    elif key.lower() == "salience" and re.fullmatch(r"[0-9]{1,2}", str(value)):
-        value = int(value)
-    elif key.lower() in DATE_KEYS and re.fullmatch(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", str(value)):
+def with_values(document: Document, values: Mapping[str, Any]) -> Document:
+    """Set keys under the spelling that the file has for them. None removes one."""
+    limits.check("the frontmatter", len(values), _MOST_KEYS, "keys to set")
+    meta = document.meta()
+    kept: dict[str, Any] = {}
+    for given, value in values.items():
+        if not (key := given.strip()):
+            raise Invalid("a frontmatter key cannot be empty")
+        if value is None:
+            document = document.without_key(spelling(meta, key))
+        else:
+            kept[spelling(meta | kept, key)] = _typed(key.lower(), value)
+    return document.with_keys(kept)
+
+
+def _typed(key: str, value: Any) -> Any:
+    """Known keys get their proper kind of value, also when it comes as text."""
+    if key == "tags" and not isinstance(value, list):
+        return tag_list(value)
+    if key == "salience" and re.fullmatch(r"[0-9]{1,2}", str(value)):
+        return int(value)
+    if key in DATE_KEYS and re.fullmatch(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", str(value)):
         try:
-            value = date.fromisoformat(str(value))
+            return date.fromisoformat(str(value))
         except ValueError:
             raise Invalid(f"{key} must be a date, and there is no {value}") from None
-    return document.with_key(spelled, value)
+    return value
 
 
 def _heading(headings: list[outline.Heading], section: str) -> outline.Heading:

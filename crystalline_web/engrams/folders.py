@@ -27,12 +27,8 @@ def stored(domain_id: int) -> State:
 
 def observe(domain: DomainFacts, before: State) -> State:
     """The folder as it is now. What cannot be seen of it stays as it was."""
-    if why := layout.why_unavailable(domain.root, expects_files=False):
-        return before._replace(unavailable=why)
     found = manifest.load(domain.root)
-    if not found.exists and (
-        why := layout.why_unavailable(domain.root, expects_files=_had_files(domain, before))
-    ):
+    if why := _why_unavailable(domain, found):
         return before._replace(unavailable=why)
     pages = before.holds_pages or layout.shows_pages(domain.root, found)
     provisioning = layout.provisioning_folders(domain.root, found.provisioning.values())
@@ -49,9 +45,17 @@ def observe(domain: DomainFacts, before: State) -> State:
     return State(pages, "", rules)
 
 
-def _had_files(domain: DomainFacts, before: State) -> bool:
-    statement = "SELECT 1 FROM engrams_engram WHERE domain_id = %s LIMIT 1"
-    return before.holds_pages or bool(sql.rows(statement, domain.id))
+def check_available(domain: DomainFacts) -> None:
+    """A write must not bring a vanished folder back, empty but for one file."""
+    if why := _why_unavailable(domain, manifest.load(domain.root)):
+        raise unavailable(domain, why)
+
+
+def _why_unavailable(domain: DomainFacts, found: manifest.Manifest) -> str:
+    if found.exists and found.readable:
+        return ""
+    indexed = sql.rows("SELECT 1 FROM engrams_engram WHERE domain_id = %s LIMIT 1", domain.id)
+    return layout.why_unavailable(domain.root, expects_files=bool(indexed) or stored(domain.id).holds_pages)
 
 
 def save(domain_id: int, state: State) -> None:

@@ -26,8 +26,8 @@ def is_below(path: str, folder: str) -> bool:
 
 def provisioning_folders(root: Path, declared: Iterable[str]) -> list[str]:
     """The declared folders that lie inside the root, by their real path from it."""
-    real = os.path.realpath(root)
-    inside = (os.path.relpath(os.path.realpath(root / path), real).replace(os.sep, "/") for path in declared)
+    real = os.path.realpath
+    inside = (os.path.relpath(real(root / path), real(root)).replace(os.sep, "/") for path in declared)
     return sorted({path for path in inside if path.partition("/")[0] not in (".", "..")})
 
 
@@ -35,8 +35,7 @@ def shows_pages(root: Path, manifest: Manifest) -> bool:
     """Whether Reflection is on, or has left its marks in the folder, which then outlive any database."""
     if manifest.reflection:
         return True
-    folder = root / PAGES
-    return (folder / "PACT.md").exists() or (folder / ".reflected").exists()
+    return any(os.path.exists(f"{root}/{PAGES}/{mark}") for mark in ("PACT.md", ".reflected"))
 
 
 class Listing(NamedTuple):

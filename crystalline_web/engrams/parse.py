@@ -18,6 +18,7 @@ RETIRED = frozenset(["deprecated", "superseded", "archived", "legacy"])
 PERMALINK_BYTES = 1024
 
 _OBSERVATION = re.compile(r"\[([^\[\]]{1,100})\][ \t]+(\S.*)")
+_MAY_OBSERVE = re.compile(r"- +\[[^\[\]]{1,100}\][ \t]")
 _RELATION = re.compile(r'(?:([^\s"\[\]]{1,100})|"([^"]{1,100})")[ \t]+(?=\[\[)')
 _HASHTAG = re.compile(r"#[^\W_][\w/-]*")
 _FIRST_HEADING = re.compile(r"^ {0,3}#[ \t]|^ {0,3}=+\s*$", re.MULTILINE)
@@ -149,9 +150,10 @@ def _first_heading(body: str) -> str:
 
 def _statements(path: str, document: Document) -> tuple[list[Observation], list[Reference]]:
     body = document.body
-    if not any(sign in body for sign in ("- [", "[[", links.SCHEME, ".md")):
-        return [], []
     code = outline.Code(body)
+    targets = sorted(_targets(path, body, code))
+    if not targets and not _MAY_OBSERVE.search(body):
+        return [], []
     line_at = outline.line_counter(body, document.body_line)
     observations, relations = [], {}
     for text, start in outline.bullets(body, code):
@@ -159,7 +161,6 @@ def _statements(path: str, document: Document) -> tuple[list[Observation], list[
             observations.append(_observation(found[1], found[2], line_at(start)))
         elif found := _RELATION.match(text):
             relations[body.index(text, start) + found.end()] = normal((found[1] or found[2]).rstrip(":"))
-    targets = sorted(_targets(path, body, code))
     return observations, [
         Reference(one_line(text), relations.get(at, ""), line_at(at)) for at, text in targets
     ]
@@ -168,7 +169,7 @@ def _statements(path: str, document: Document) -> tuple[list[Observation], list[
 def _targets(path: str, body: str, code: outline.Code) -> Iterator[tuple[int, str]]:
     yield from ((link.start, link.text) for link in links.wikilinks(body, code))
     yield from ((found.start, body[found.start : found.end]) for found in links.addresses(body, code))
-    for link in links.links(body) if ".md" in body else []:
+    for link in links.links(body) if links.may_link(body, ".md") else []:
         if (target := linked_path(path, link.target)) and target.lower().endswith(".md"):
             yield link.start, target
 

@@ -1,12 +1,13 @@
 """A markdown file as its frontmatter and its body, edited without touching any other byte."""
 
 import re
+from functools import reduce
 from typing import Any, NamedTuple
 
 from crystalline_web.errors import Invalid, Unreadable
 from crystalline_web.markup import yaml12
 from crystalline_web.markup.emit import dump
-from crystalline_web.markup.splice import Mapping
+from crystalline_web.markup.splice import Mapping, new_entry
 
 __all__ = ["Document", "dump"]
 
@@ -69,6 +70,13 @@ class Document(NamedTuple):
         opening, inner, closing = self._parts()
         changed = self._with_head(opening + Mapping(inner, self.newline).with_key(key, value) + closing)
         return changed._checked(key, before, inner)
+
+    def with_keys(self, values: dict[str, Any]) -> "Document":
+        if self.head or self.meta() or not values:
+            return reduce(lambda document, pair: document.with_key(*pair), values.items(), self)
+        opening, _, closing = self._parts()
+        entries = (new_entry(key, value, "", self.newline) for key, value in values.items())
+        return self._replace(head=opening + "".join(entries) + closing)
 
     def without_key(self, key: str) -> "Document":
         """Drop a top-level key, and the fences too when nothing is left between them."""

@@ -14,6 +14,7 @@ _WIKILINK = re.compile(r"(?<!\\)\[\[([^\[\]\r\n|]{1,1000}?)(?:\\?\|([^\[\]\r\n]{
 _ADDRESS = re.compile(
     r"crystalline://([^\s/<>()\[\]\"'`]+)/([^\s<>()\[\]\"'`#?|]*[^\s<>()\[\]\"'`#?|.,;:!*_])"
 )
+_RELATIVE_DESTINATION = re.compile(r"""(?:\]\(|\]:|src=|href=)\s*+["'<]?+(?!/|https?:)(?=([^\n]{0,1100}))""")
 _LINK_ATTRIBUTES = frozenset(["src", "href", "poster", "data", "xlink:href"])
 
 
@@ -101,6 +102,13 @@ def links(markdown: str) -> list[Link]:
             where = definition["span"]
             found.append(Link(definition["dest"], False, at(where["start"]), at(where["end"])))
     return sorted(found, key=lambda link: link.start)
+
+
+def may_link(markdown: str, piece: str) -> bool:
+    """False when no relative destination can hold this piece, which spares parsing the text."""
+    if piece not in (lowered := markdown.lower()):
+        return False
+    return any(piece in found[1] for found in _RELATIVE_DESTINATION.finditer(lowered))
 
 
 def link_targets(markdown: str) -> list[str]:

@@ -53,18 +53,23 @@ def opened(event: Any, kind: str) -> Any:
 
 
 class Code:
-    """The code spans and blocks of a text: `position in Code(text)`."""
+    """The code spans and blocks of a text: `position in Code(text)`. It parses when it is first asked."""
 
     def __init__(self, markdown: str) -> None:
-        self._edges: list[int] = []
-        if any(sign in markdown for sign in ("`", "~~~", "    ", "\t")):
-            at = character_at(markdown)
-            for event, span in events(markdown):
-                if (isinstance(event, dict) and "Code" in event) or opened(event, "CodeBlock"):
-                    self._edges += [at(span["start"]), at(span["end"])]
+        self._markdown = markdown
+        self._edges: list[int] | None = None
 
     def __contains__(self, position: int) -> bool:
+        if self._edges is None:
+            self._edges = list(self._find_edges())
         return bisect_right(self._edges, position) % 2 == 1
+
+    def _find_edges(self) -> Iterator[int]:
+        if any(sign in self._markdown for sign in ("`", "~~~", "    ", "\t")):
+            at = character_at(self._markdown)
+            for event, span in events(self._markdown):
+                if isinstance(event, dict) and ("Code" in event or event.get("End") == "CodeBlock"):
+                    yield from (at(span["start"]), at(span["end"]))
 
 
 def headings(markdown: str) -> Iterator[Heading]:
@@ -89,7 +94,7 @@ def headings(markdown: str) -> Iterator[Heading]:
 
 def bullets(markdown: str, code: Code | None = None) -> list[Bullet]:
     """The `- ` bullets at column 0, outside code."""
-    code = code or Code(markdown)
+    code = Code(markdown) if code is None else code
     found = _BULLET.finditer(markdown)
     return [Bullet(match[1].strip(), match.start()) for match in found if match.start() not in code]
 

@@ -58,7 +58,8 @@ class Mapping:
         if self.closing_brace is not None:
             return self._with_flow_key(entry, key, value, self.closing_brace)
         if entry is None:
-            return self.text + self._new_entry(key, value)
+            indent = " " * next((other.column for other in self.entries.values()), 0)
+            return self.text + new_entry(key, value, indent, self.newline)
         colon = _COLON.match(self.text, entry.key_end)
         start, end = colon.end() if colon else entry.key_end, self._line_end(entry.end)
         return self.text[:start] + self._new_value(entry, value, start, end) + self.text[end:]
@@ -78,12 +79,6 @@ class Mapping:
         end = max((other.end for other in self.entries.values()), default=brace)
         comma = " , " if self.text[end - 1] == ":" else ", "
         return self.text[:end] + comma * bool(self.entries) + pair + self.text[end:]
-
-    def _new_entry(self, key: str, value: Any) -> str:
-        indent = " " * next((entry.column for entry in self.entries.values()), 0)
-        if isinstance(value, list) and not any(map(emit.is_filled, value)):
-            return f"{indent}{emit.key_text(key)}: {emit.inline(value, depth=2)}{self.newline}"
-        return self.newline.join(emit.block_lines({key: value}, indent)) + self.newline
 
     def _new_value(self, entry: _Entry, value: Any, start: int, end: int) -> str:
         """What stands between the key's colon and the end of the value's last line."""
@@ -108,6 +103,13 @@ class Mapping:
     def _line_end(self, position: int) -> int:
         rest = _REST_OF_LINE.match(self.text, position)
         return rest.end() if rest else position
+
+
+def new_entry(key: str, value: Any, indent: str, newline: str) -> str:
+    """A list of scalars goes on the key's line, as tags are usually written."""
+    if isinstance(value, list) and not any(map(emit.is_filled, value)):
+        return f"{indent}{emit.key_text(key)}: {emit.inline(value, depth=2)}{newline}"
+    return newline.join(emit.block_lines({key: value}, indent)) + newline
 
 
 def _last_token(opening: Any, events: Iterator[Any]) -> Any:

@@ -22,7 +22,7 @@ class Change:
     def domain(self, name: str) -> DomainFacts:
         """A domain whose engrams the caller may change now."""
         domain = self.caller.writable_domain(name)
-        check_available(domain)
+        folders.check_available(domain)
         if manifest.load(domain.root).read_only:
             raise Forbidden(f"{name} is read-only by its manifest; an admin or a manager can change that")
         return domain
@@ -60,12 +60,6 @@ def changing(caller: Caller) -> Iterator[Change]:
     for domain, paths in change.touched.items():
         changed = None if any(map(manifest.is_manifest, paths)) else paths
         signals.domain_synced.send_robust(Engram, domain=domain, paths=changed, wipe=False)
-
-
-def check_available(domain: DomainFacts) -> None:
-    """A write must not bring a vanished folder back, empty but for one file."""
-    if why := folders.observe(domain, folders.stored(domain.id)).unavailable:
-        raise folders.unavailable(domain, why)
 
 
 def check_unchanged(what: str, data: bytes | None, expected_checksum: str | None) -> None:

@@ -41,11 +41,11 @@ def check_not_provisioned(caller: Caller, domain: DomainFacts, path: str) -> Non
         raise Invalid(
             f"the domain's rules are unknown until its manifest is mended: {own.file_name}:{line}: {cause}"
         )
-    place = os.path.join(os.path.realpath(domain.root), path)
     for other in caller.snapshot.domains.values():
         for declared in manifest.load(other.root).provisioning.values():
             if other is domain or ".." in declared:
                 folder = os.path.realpath(other.root / declared)
+                place = os.path.join(os.path.realpath(domain.root), path)
                 if layout.is_below(place, folder) and not layout.is_below(
                     os.path.realpath(other.root), folder
                 ):

@@ -117,7 +117,7 @@ class _Mover:
         """The new file is there before the old one goes, so that a crash between the two loses nothing."""
         old, new = self.old, self.new
         if parse.parse(new.path, document.text).permalink != new.permalink:
-            document = edits.with_value(document, "permalink", new.permalink)
+            document = edits.with_values(document, {"permalink": new.permalink})
         data = guards.checked_text(new.path, document.text)[1]
         if new.domain.id != old.domain.id:
             for path in attachment_rules.linked(new.path, document.body):

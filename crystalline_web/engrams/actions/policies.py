@@ -7,9 +7,9 @@ from crystalline_web import config, files, manifest
 from crystalline_web.access.actions.change import audit
 from crystalline_web.access.caller import Caller
 from crystalline_web.access.facts import DomainFacts
-from crystalline_web.engrams import edits, index, layout, signals
+from crystalline_web.engrams import edits, folders, index, layout, signals
 from crystalline_web.engrams.actions import guards
-from crystalline_web.engrams.actions.change import Change, changing, check_available, existing
+from crystalline_web.engrams.actions.change import Change, changing, existing
 from crystalline_web.engrams.layout import Layout
 from crystalline_web.engrams.models import Engram
 from crystalline_web.errors import Conflict, Forbidden, Invalid, Unreadable
@@ -37,18 +37,21 @@ def record(domain: DomainFacts, values: Mapping[str, Any]) -> None:
 
 
 def _with_policies(domain: DomainFacts, values: Mapping[str, Any]) -> tuple[str, bytes | None, str]:
-    check_available(domain)
+    folders.check_available(domain)
     path = manifest.find(domain.root).name
     before = existing(domain, path)
+    written = {key: _as_written(key, value) for key, value in values.items()}
     try:
         document = Document.parse(manifest.starter(domain.name) if before is None else files.decode(before))
-        for key, value in values.items():
-            manifest.check_policy(key)
-            parsed = None if value is None else manifest.parse_policy(key, value)
-            document = edits.with_value(document, key, Switch(parsed) if isinstance(parsed, bool) else parsed)
+        return path, before, edits.with_values(document, written).text
     except Unreadable as error:
         raise error.at(path) from None
-    return path, before, document.text
+
+
+def _as_written(key: str, value: Any) -> Switch | str | None:
+    manifest.check_policy(key)
+    parsed = None if value is None else manifest.parse_policy(key, value)
+    return Switch(parsed) if isinstance(parsed, bool) else parsed
 
 
 def put_manifest(change: Change, domain: DomainFacts, path: str, text: str, before: bytes | None) -> None:

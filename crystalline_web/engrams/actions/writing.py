@@ -158,13 +158,12 @@ def _composed(path: str, given: Document, values: dict[str, Any], before: bytes 
         "recorded_at": today,
     }
     present = document.meta()
-    for key, default in defaults.items():
-        if parse.spelling(present, key) not in present:
-            kept = old_meta.get(parse.spelling(old_meta, key), default)
-            document = edits.with_value(document, key, values.get(key) or kept)
-    for key, value in values.items():
-        if key not in defaults or parse.spelling(present, key) in present:
-            document = edits.with_value(document, key, value)
+    lacking = {
+        key: old_meta.get(parse.spelling(old_meta, key), default)
+        for key, default in defaults.items()
+        if parse.spelling(present, key) not in present
+    }
+    document = edits.with_values(document, lacking | values)
     return document.with_body(document.in_own_line_ends(body if body.endswith("\n") else body + "\n"))
 
 
