@@ -72,6 +72,8 @@ class Config(NamedTuple):
     domains: dict[str, DomainEntry]
     values: dict[str, Any]
     overridden: frozenset[str]
+    # Domain folders as they were written, where that leads through a symlink, which may be repointed.
+    linked_roots: tuple[Path, ...] = ()
 
     def get(self, key: str) -> Any:
         return self.values[key]
@@ -110,12 +112,16 @@ def _parse(path: Path, data: bytes) -> Config:
         entries = {name: dict(_mapping(entry, f"domains.{name}")) for name, entry in listed.items()}
         _add_variables(entries)
         home = Path(values["domains_root"]).expanduser()
-        domains = {name: _entry(name, entry, path.parent, home) for name, entry in entries.items()}
+        written = [_entry(name, entry, path.parent, home) for name, entry in entries.items()]
     except Unreadable as error:
         raise error.at(path) from None
     except Invalid as error:
         raise Invalid(f"{path}: {error.message}") from None
-    return Config(domains, values, overridden)
+    domains = {
+        one.name: one if one.virtual else one._replace(root=Path(os.path.realpath(one.root)))
+        for one in written
+    }
+    return Config(domains, values, overridden, tuple(one.root for one in written if one != domains[one.name]))
 
 
 def _mapping(value: Any, where: str) -> dict[str, Any]:
@@ -153,7 +159,7 @@ def _entry(name: str, entry: dict[str, Any], base: Path, home: Path) -> DomainEn
     if not entry.get("path") and not origin:
         raise Invalid(f"domains.{name} needs a path, an origin or kind: virtual")
     root = base / Path(str(entry["path"])).expanduser() if entry.get("path") else home / name
-    return DomainEntry(name, Path(os.path.realpath(root)), origin=origin, provision=provision)
+    return DomainEntry(name, root, origin=origin, provision=provision)
 
 
 def _origin(name: str, given: Any) -> Origin:

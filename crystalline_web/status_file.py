@@ -24,14 +24,14 @@ class Status(NamedTuple):
     runs: list[Run]
 
 
-def _path() -> Path:
+def path() -> Path:
     return config.state_dir() / "status.json"
 
 
 def read() -> Status:
     """The counts and the runs that are still live. The file is a cache: a damaged one is an empty one."""
     try:
-        stored = json.loads(_path().read_bytes())
+        stored = json.loads(path().read_bytes())
         runs = [
             Run(str(domain), str(loop), float(expires), tuple(readable))
             for domain, loop, expires, readable in stored["runs"]
@@ -54,4 +54,4 @@ def write(*, open_items: Mapping[str, int] | None = None, runs: Iterable[Run] | 
             before.runs if runs is None else list(runs),
         )
         if after != before:
-            files.write(_path(), json.dumps(after._asdict()).encode(), durable=False)
+            files.write(path(), json.dumps(after._asdict()).encode(), durable=False)

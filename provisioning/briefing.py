@@ -1,6 +1,8 @@
 """What an agent is told when its session starts: the routing block, and the lines that trail it."""
 
 import os
+from collections.abc import Iterator
+from pathlib import Path
 
 from crystalline_web import __version__, config, manifest, status_file
 from crystalline_web.errors import Refusal
@@ -19,8 +21,12 @@ class Briefing:
 
     def __init__(self) -> None:
         self.refreshed = False
+        self.repeatable = False
+        """Whether the text stays the same for as long as nothing in `watched` changes."""
         self._status = status_file.read()
-        self._domains = config.load().domains
+        self._config = config.load()
+        self._domains = self._config.domains
+        self._listings: list[Listing] = []
         self._lines: list[str] = []
         self._hidden: set[str] = set()
         if own := os.environ.get("CRYSTALLINE_RUN_DOMAIN"):
@@ -56,11 +62,23 @@ class Briefing:
             )
         return text
 
+    def watched(self) -> Iterator[str | Path]:
+        yield from (config.config_file(), status_file.path(), __file__, manifest.__file__)
+        yield from (config.state_dir() / receipt.name for receipt in (Installs, Provisions))
+        yield from map(bundled.path, bundled.INSTALLED)
+        for root in (*(entry.root for entry in self._domains.values()), *self._config.linked_roots):
+            path = manifest.find(root)
+            yield from [path] if path.name == manifest.FILE_NAME and path.exists() else [path, root]
+        for listing in self._listings:
+            yield from listing.scanned
+            yield from (file.path for file in listing.files.values())
+
     def _provision(self) -> None:
         listings = [Listing(entry) for entry in self._domains.values() if entry.provision is not False]
+        self._listings = listings
         for listing in listings:
             if listing.entry.provision is None and listing.artifacts and listing.name not in self._hidden:
-                self._lines.append(undecided_line(listing))
+                self._lines.append(undecided_line(listing.name, listing.counts))
         try:
             deferred = self._refresh(
                 [each for each in listings if each.entry.provision and not each.entry.virtual]
@@ -78,6 +96,8 @@ class Briefing:
         """Gives the number of server changes that wait."""
         installs, provisions = Installs(), Provisions()
         if not _upgraded(installs) and not drift.drifted(allowed, installs, provisions):
+            all_seen = not any(listing.declares and listing.unknown for listing in self._listings)
+            self.repeatable = all_seen and not self._status.runs
             return provisions.deferred
         from provisioning.install import refresh_skills
         from provisioning.reconcile import Reconcile
@@ -110,11 +130,11 @@ class Briefing:
             self._lines.append(f"Tell the user, who sees more with `crystalline provision`: {_some(said)}.")
 
 
-def undecided_line(listing: Listing) -> str:
+def undecided_line(domain: str, counts: dict[str, int]) -> str:
     return (
-        f"The `{listing.name}` domain ships artifacts to provision ({describe_counts(listing.counts)}) "
+        f"The `{domain}` domain ships artifacts to provision ({describe_counts(counts)}) "
         "but has no decision yet - ask the user, then apply it with the `provision` tool or "
-        f"`crystalline provision allow {listing.name}`."
+        f"`crystalline provision allow {domain}`."
     )
 
 

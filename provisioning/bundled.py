@@ -29,20 +29,20 @@ class Skill(NamedTuple):
     data: bytes
 
 
-def _path(name: str) -> str:
+def path(name: str) -> str:
     return os.path.join(assets.folder("skills"), name, "SKILL.md")
 
 
 def load(name: str, among: tuple[str, ...] = PUBLISHED) -> Skill:
     if name not in among:
         raise NotFound(f"there is no skill {name!r}; the skills are {', '.join(among)}")
-    with open(_path(name), "rb") as file:
+    with open(path(name), "rb") as file:
         data = file.read()
     return Skill(name, Document.parse(data.decode()).meta()["description"], data)
 
 
 def stamp() -> str:
     """Changes with any upgrade, also one that keeps the version number."""
-    return files.sha256(" ".join([__version__, *(files.stamp(_path(name)) for name in INSTALLED)]).encode())[
+    return files.sha256(" ".join([__version__, *(files.stamp(path(name)) for name in INSTALLED)]).encode())[
         :16
     ]

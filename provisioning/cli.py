@@ -113,7 +113,7 @@ def prompt() -> None:
 
 @prompt.command()
 @click.option(
-    "--format", "format_name", type=click.Choice(hook.FORMATS), help="Wrap it as this harness expects."
+    "--format", "format_name", type=click.Choice(hook.formats()), help="Wrap it as this harness expects."
 )
 def system(format_name: str | None) -> None:
     """The session-start hook: print the routing block, and refresh provisioned files that drifted."""

@@ -8,7 +8,7 @@ from typing import Any
 from provisioning.harnesses.target import Target
 from provisioning.settings_files import SettingsFile, jsonc
 
-_OURS = re.compile(r"""(?:[^;&|]*[/ '"])?crystalline(?:_web\.cli)?['"]? prompt system(?: [^;&|]*)?""")
+_OURS = re.compile(r"""(?:[^;&|]*[/ '"])?crystalline(?:_web)?['"]? prompt system(?: [^;&|]*)?""")
 
 
 def _places(items: list[Any]) -> Iterator[tuple[list[jsonc.Step], dict[str, Any]]]:

@@ -122,7 +122,7 @@ def _our_command(target: Target, *arguments: str) -> list[str]:
     if target.project:
         return ["crystalline", *arguments]
     script = os.path.join(sysconfig.get_path("scripts"), "crystalline")
-    program = [script] if os.access(script, os.X_OK) else [sys.executable, "-P", "-m", "crystalline_web.cli"]
+    program = [script] if os.access(script, os.X_OK) else [sys.executable, "-P", "-m", "crystalline_web"]
     named = os.environ.get("CRYSTALLINE_CONFIG")
     return [
         *program,

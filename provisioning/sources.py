@@ -32,6 +32,7 @@ class Listing:
         self.unknown: set[str] = set()
         """Kinds and sources that could not be read. What they shipped before stays as it is."""
         self.notices: list[Notice] = []
+        self.scanned: list[str] = []
         self._seen = 0
         if not entry.virtual:
             self._list_domain()
@@ -123,6 +124,7 @@ class Listing:
                 )
 
     def _entries(self, folder: str, prefix: str) -> Iterator[os.DirEntry[str]]:
+        self.scanned.append(folder)
         with os.scandir(folder) as scan:
             entries = sorted(scan, key=lambda entry: entry.name)
         self._seen += len(entries)

@@ -3,8 +3,11 @@
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
+from django.dispatch import receiver
+
 from crystalline_web.access.caller import Caller
 from crystalline_web.errors import Forbidden, Invalid, NotFound
+from crystalline_web.mcp.describing import instructions_wanted
 from crystalline_web.mcp.registry import Content, Listed, resource, tool
 from provisioning import bundled
 
@@ -39,6 +42,18 @@ def provision(
         raise Invalid(f"say which domain to {action}")
     actions.require_something_to_decide(caller.domain(domain).name)
     return {**actions.decide(domain, action == "allow").as_dict(), "pending": report.pending()}
+
+
+@receiver(instructions_wanted)
+def _undecided(caller: Caller, **_: Any) -> str:
+    """A harness that was onboarded without the hook hears of a waiting domain here."""
+    from provisioning.receipts import Installs
+
+    if not caller.is_admin or all(install.parts["hooks"] for install in Installs().installs):
+        return ""
+    from provisioning import briefing, report
+
+    return "\n".join(briefing.undecided_line(row["domain"], row["counts"]) for row in report.pending())
 
 
 @tool("reads")

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from crystalline_web import config, status_file
-from provisioning import disk, hook
+from provisioning import briefing, disk, hook, hook_cache
 from tests.provisioning.machine import agent, manifest, put, server, skill
 
 SOURCE = "skills/review/SKILL.md"
@@ -21,7 +21,7 @@ CONTEXT = {
 
 
 def start(*options):
-    command = [sys.executable, *options, "-m", "crystalline_web.cli", "prompt", "system"]
+    command = [sys.executable, *options, "-m", "crystalline_web", "prompt", "system"]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
 
@@ -57,6 +57,53 @@ def test_the_undecided_line_trails_the_routing_block(machine):
 def test_with_nothing_changed_no_artifact_is_opened(machine, root, monkeypatch):
     monkeypatch.setattr(disk, "read", lambda path: pytest.fail(f"read {path}"))
     assert machine.hook() == []
+
+
+def relink(machine, root):
+    put(machine.repository / "next/MANIFEST.md", manifest("next"))
+    (machine.repository / "link").unlink()
+    (machine.repository / "link").symlink_to(machine.repository / "next")
+    config.forget()
+
+
+CHANGES = {
+    "an edit": lambda machine, root: put(root / SOURCE, skill("review", "Do it fast.")),
+    "a new file": lambda machine, root: put(root / "skills/review/more.md", "x"),
+    "a new command": lambda machine, root: put(root / "commands/go.md", "x"),
+    "a mode": lambda machine, root: (root / SOURCE).chmod(0o755),
+    "a removal": lambda machine, root: (root / SOURCE).unlink(),
+    "a manifest": lambda machine, root: put(root / "MANIFEST.md", manifest("other", skills="skills")),
+    "a first manifest": lambda machine, root: put(machine.repository / "bare/manifest.md", manifest("bare")),
+    "a domain": lambda machine, root: machine.domain("new"),
+    "a count": lambda machine, root: status_file.write(open_items={"club": 1}),
+    "a receipt": lambda machine, root: put(config.state_dir() / "provisions.json", "damaged"),
+    "a repointed link": relink,
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_quiet_answer_is_reused_until_anything_changes(machine, root, monkeypatch, change):
+    (machine.repository / "bare").mkdir()
+    (machine.repository / "link").symlink_to(machine.repository / "bare")
+    with config.editing() as stored:
+        stored["domains"].update(
+            {name: {"path": str(machine.repository / name)} for name in ("bare", "link")}
+        )
+    time.sleep(0.03)
+    before = hook.answer("text")
+    with monkeypatch.context() as patch:
+        patch.delattr(briefing, "Briefing")
+        assert hook.answer("text") == before
+    CHANGES[change](machine, root)
+    assert hook.answer("text") != before
+
+
+def test_the_cache_lies_in_the_state_folder_and_may_be_damaged(machine, monkeypatch, tmp_path):
+    for _ in range(2):
+        path = config.state_dir() / "hook-text.cache"
+        assert hook_cache.Cache("text").path == str(put(path, "damaged"))
+        assert hook.answer("text").startswith("Crystalline")
+        monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
 
 
 def test_it_imports_nothing_heavy(machine, root):
@@ -117,6 +164,7 @@ def test_a_run_is_told_of_no_other_domain(machine, root, monkeypatch):
         manifest("committee", commands="x"),
     )
     status_file.write(open_items={"club": 2, "committee": 5})
+    time.sleep(0.03)
     assert "(club: 2, committee: 5)" in machine.hook()[0]
     monkeypatch.setenv("CRYSTALLINE_RUN_DOMAIN", "club")
     assert "committee" not in hook.answer("text") and "(club: 2)" in machine.hook()[0]
@@ -151,9 +199,7 @@ def test_doctor_reports_and_never_reconciles(machine, root):
     put(machine.home / ".claude" / SOURCE, "mine")
     (machine.home / ".claude/settings.json").unlink()
     before = machine.files()
-    said = subprocess.check_output(
-        [sys.executable, "-m", "crystalline_web.cli", "doctor", "--fix"], text=True
-    )
+    said = subprocess.check_output([sys.executable, "-m", "crystalline_web", "doctor", "--fix"], text=True)
     assert "1 drifted, 1 edited, 0 orphaned, 0 missing" in said
     assert "info    waiting (commands: 1): undecided" in said and "does not hold the session hook" in said
     assert machine.files() == before

@@ -1,3 +1,0 @@
-from crystalline_web.cli import main
-
-main()
