@@ -27,6 +27,9 @@ def index(_request: HttpRequest) -> HttpResponse:
 @require_safe
 @conditional_page
 def skill(_request: HttpRequest, name: str) -> HttpResponse:
+    if name not in bundled.PUBLISHED:
+        # The client is a program, which the sign-in page would only confuse.
+        return HttpResponse("There is no such skill.\n", content_type="text/plain", status=404)
     return _public(HttpResponse(bundled.load(name).data, content_type="text/markdown; charset=utf-8"))
 
 
