@@ -30,6 +30,7 @@ tool_called = Signal()
 
 log = logging.getLogger(__name__)
 
+_CANNOT_ASK = ". A person who may read that domain can share it from a client that can ask"
 _DECLINED = (
     "the person did not agree to share this text, so nothing was written; leave out the source and every "
     "sentence drawn from it, or write that text on a page in that domain instead"
@@ -56,7 +57,10 @@ class Answer(NamedTuple):
 
     @classmethod
     def refusing(cls, refusal: Refusal) -> "Answer":
-        return cls({"error": to_jsonable_python(refusal.as_dict(), fallback=str)}, refusal)
+        error = to_jsonable_python(refusal.as_dict(), fallback=str)
+        # A door that can ask never shows this refusal.
+        error["message"] += _CANNOT_ASK if hasattr(refusal, "question") else ""
+        return cls({"error": error}, refusal)
 
     @classmethod
     def declined(cls, code: str = SourceTooWide.code) -> "Answer":

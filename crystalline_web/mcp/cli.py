@@ -80,8 +80,8 @@ def tool(name: str, arguments: str, account: str | None, unattended: bool, domai
         else:
             answer = calls.Answer.declined(refusal.code)
     output.show(answer.data, answer.data if isinstance(answer.data, str) else None)
-    if answer.refusal:
-        output.note(f"error: {answer.refusal.message}")
+    if answer.refusal and isinstance(answer.data, dict):
+        output.note(f"error: {answer.data['error']['message']}")
     return 1 if answer.refusal else 0
 
 

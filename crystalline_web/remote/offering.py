@@ -1,5 +1,7 @@
 """The server's side: what a connected machine is told of the domains."""
 
+from pkgutil import resolve_name
+
 from crystalline_web import config, manifest
 from crystalline_web.access.caller import Caller
 from crystalline_web.remote.connection import Offered
@@ -10,11 +12,7 @@ def offered(caller: Caller) -> list[Offered]:
     settings, found = config.load(), []
     for domain in caller.page_domains:
         declared, engrams = manifest.load(domain.root), caller.may_open(domain.name)
-        at_home = not domain.origin or declared.reflection_home.rstrip("/") in (
-            "",
-            settings.get("service.public_url"),
-        )
-        pages = declared.reflection and at_home
+        pages = resolve_name("reflection.folder:is_served")(domain)
         if engrams:
             found.append(
                 Offered(domain.name, True, pages, list(declared.routing), place(domain.origin, settings))

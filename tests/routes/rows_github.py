@@ -41,5 +41,7 @@ ROWS = [
     *for_editors("POST", "/api/v1/domains/DOMAIN/origin/share"),
     *for_editors("POST", "/api/v1/domains/DOMAIN/origin/withdraw"),
     *for_editors("POST", "/api/v1/domains/DOMAIN/origin/discard", data={"paths": ["a.md"]}),
-    *for_editors("POST", "/api/v1/domains/DOMAIN/origin/resolve", data={"path": "a.md", "resolution": "mine"}),
+    *for_editors(
+        "POST", "/api/v1/domains/DOMAIN/origin/resolve", data={"path": "a.md", "resolution": "mine"}
+    ),
 ]
