@@ -121,4 +121,4 @@ def _difference(
         ("pages", pages - engrams),
     ):
         if who:
-            yield Finding(kind, domain.name, f"{what}: {some_names(snapshot, who)}", str(sorted(who)))
+            yield Finding(kind, domain.name, f"{some_names(snapshot, who)} ({what})", str(sorted(who)))

@@ -35,7 +35,9 @@ def test_a_token_manages_access_but_makes_no_other_way_in(club, api):
 
 def test_the_api_tries_a_change_out(club, api):
     impact = api("put", "/domains/committee/visibility?dry_run=true", visibility="shared").json()["impact"]
-    assert impact["readers_gained"][0]["text"] == "engrams and pages: member, runner, the next viewer account"
+    assert (
+        impact["readers_gained"][0]["text"] == "member, runner, the next viewer account (engrams and pages)"
+    )
     assert not club.person("member").may_open("committee")
 
 

@@ -115,7 +115,7 @@ def test_explain_names_who_is_in_the_way(club, cli):
 def test_a_dry_run_tells_and_saves_nothing(club, cli):
     entries = AuditEntry.objects.count()
     impact = cli("domain members sci-fi reflection add guest --dry-run --json").json["impact"]
-    assert impact["readers_gained"] == [{"domain": "sci-fi", "text": "pages: guest"}]
+    assert impact["readers_gained"] == [{"domain": "sci-fi", "text": "guest (pages)"}]
     assert [(one["domain"], "reads club" in one["text"]) for one in impact["run_loses"]] == [("sci-fi", True)]
     assert AuditEntry.objects.count() == entries
     assert [domain.name for domain in club.person("guest").page_domains] == ["club"]

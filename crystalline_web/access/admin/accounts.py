@@ -77,7 +77,6 @@ class TokenAdmin(ThroughActions):
     list_filter = ["account__role", "created_at"]
     list_select_related = ["account"]
     search_fields = ["account__username", "label"]
-    autocomplete_fields = ["account"]
     fields = ["account", "label"]
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:

@@ -13,10 +13,17 @@ from crystalline_web.access.queries import audit
 from crystalline_web.errors import Invalid
 
 
+class _Named(admin.AllValuesFieldListFilter):
+    """The empty value would be a link without words."""
+
+    def choices(self, changelist: Any) -> Any:
+        return (choice for choice in super().choices(changelist) if choice["display"])
+
+
 @admin.register(AuditEntry)
 class AuditAdmin(ThroughActions):
     list_display = ["at", "actor", "door", "action", "domain", "subject", "details"]
-    list_filter = ["at", "action", "door", "domain", "actor"]
+    list_filter = ["at", "action", "door", ("domain", _Named), "actor"]
     search_fields = ["actor", "action", "domain", "subject"]
     date_hierarchy = "at"
     fields = ["at", "actor", "door", "action", "domain", "subject", "details"]

@@ -36,7 +36,6 @@ class DomainAdmin(ThroughActions):
     ordering = ["name"]
     fields = ["name", "private", "owner", "repository"]
     readonly_fields = ["name", "repository"]
-    autocomplete_fields = ["owner"]
     actions = ["make_private", "make_shared"]
 
     def get_queryset(self, request: HttpRequest) -> Any:
@@ -90,7 +89,6 @@ class GrantAdmin(ThroughActions):
     search_fields = ["domain__name", "account__username"]
     ordering = ["domain__name", "account__username"]
     fields = ["domain", "account", "level", "reflection"]
-    autocomplete_fields = ["domain", "account"]
 
     def get_queryset(self, request: HttpRequest) -> Any:
         return super().get_queryset(request).filter(domain__in=_served(request))

@@ -24,6 +24,7 @@ def status() -> None:
         ("State", found["state"]),
         ("Database", found["database"]),
         ("URL", found["url"]),
+        ("Server", "running" if found["running"] else "not running; start it with 'crystalline serve'"),
         ("Accounts", f"{found['accounts']:,}, of which {found['admins']:,} admin"),
         *(("Mode", text) for key, text in _SWITCHES.items() if found[key]),
         *(("Failing job", f"{job['name']} {job['key']}: {job['error']}") for job in found["failing_jobs"]),

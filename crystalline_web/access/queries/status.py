@@ -1,6 +1,7 @@
 """How this instance stands. The apps above add what they know through `status_wanted`."""
 
 from collections.abc import Mapping, Sequence
+from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 from django.db import connection
@@ -52,6 +53,7 @@ def of_instance(caller: Caller) -> tuple[dict[str, Any], list[Problem]]:
         "state": str(config.state_dir()),
         "database": f"{connection.display_name} {database['NAME']}",
         "url": config.site_url(),
+        "running": _is_served(),
         "accounts": len(snapshot.accounts),
         "admins": len(rule.admins(snapshot)),
         "anonymous": snapshot.anonymous,
@@ -60,3 +62,15 @@ def of_instance(caller: Caller) -> tuple[dict[str, Any], list[Problem]]:
         "domains": domains,
         "failing_jobs": list(Job.objects.filter(failures__gt=0).values("name", "key", "failures", "error")),
     }, problems
+
+
+def _is_served() -> bool:
+    from filelock import FileLock, Timeout
+
+    try:
+        with FileLock(resolve_name("crystalline_web.serve.instance:lock_file")("server")).acquire(
+            timeout=0.05
+        ):
+            return False
+    except Timeout:
+        return True

@@ -9,13 +9,17 @@ from crystalline_web.access.facts import DomainFacts
 from crystalline_web.access.middleware import Request
 from crystalline_web.access.queries import readers
 
+PAGE_SIZE = 50
+
 
 def tabs(caller: Caller, domain: DomainFacts) -> list[tuple[str, str]]:
     """The labels and route names that are open to this caller."""
     manages, asks = caller.manages(domain), readers.may_ask(caller, domain)
     offered = (
         ("Members", "domain-settings", manages),
+        ("Policies", "domain-policies", manages),
         ("Who reads this?", "domain-readers", asks),
+        ("Yeses", "domain-yeses", asks),
     )
     return [(label, route) for label, route, is_open in offered if is_open]
 
