@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install test pins
+.PHONY: install demo test pins
 
 install: .venv/installed
 
@@ -10,6 +10,9 @@ install: .venv/installed
 	test -x $(BIN)/uv || $(BIN)/python -m pip install --quiet uv
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --requirements requirements.txt --editable .
 	touch $@
+
+demo: install
+	$(BIN)/crystalline demo
 
 test: install
 	$(BIN)/pytest -q -n auto

@@ -12,6 +12,7 @@ class Entry(NamedTuple):
 COMMANDS: dict[str, Entry] = {
     # Running the server
     "serve": Entry("crystalline_web.serve.cli:serve", "Serve Fluid, the API and MCP.", django=False),
+    "demo": Entry("reflection.demo.cli:demo", "Serve a small book club to look around in.", django=False),
     # Accounts and access
     "status": Entry("crystalline_web.access.cli.status:status", "Show what is served and what is broken."),
     "config": Entry("crystalline_web.access.cli.settings:config", "Show and change settings."),

@@ -5,18 +5,18 @@ import posixpath
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
-from urllib.parse import quote
 
 from crystalline_web import files
 from crystalline_web.access.caller import Caller, locked
 from crystalline_web.access.facts import DomainFacts, PageRight
 from crystalline_web.errors import Conflict, Forbidden, Invalid, Refusal
-from crystalline_web.markup import links, sections
+from crystalline_web.markup import sections
 from crystalline_web.markup.frontmatter import Document
 from reflection import clearing, folder, index, signals, store
 from reflection.actions.desk import Desk
 from reflection.format import block, layout, paths
 from reflection.format.content import Section, Source
+from reflection.format.relink import relinked
 from reflection.judge import Judge
 from reflection.models import Citation, Page
 from reflection.store import Stored
@@ -95,7 +95,7 @@ def move_page(caller: Caller, domain: str, path: str, to: str, expected_checksum
             source.unlink(missing_ok=True)
         signals.page_changed.send(Page, domain=desk.domain, page=moved, before=desk.page, caller=caller)
         if posixpath.dirname(path) != posixpath.dirname(to):
-            _rewrite(Desk.unchecked(caller, desk.domain, to), lambda one: _relinked(one, path, to))
+            rewrite(Desk.unchecked(caller, desk.domain, to), lambda one: relinked(one, path, {path: to}))
 
 
 def _movable(caller: Caller, domain: str, path: str, expected_checksum: str | None) -> Desk:
@@ -107,25 +107,7 @@ def _movable(caller: Caller, domain: str, path: str, expected_checksum: str | No
     return desk
 
 
-def _relinked(section: Section, old: str, new: str) -> Section:
-    """Relative links still lead where they did."""
-    text, spans = section.text, []
-    for link in links.links(text):
-        leads_to = None if link.target.startswith("/") else paths.resolve(old, link.target)
-        if leads_to and (at := text.rfind(link.target, link.start, link.end)) >= 0:
-            written = link.target.partition("#")[0].partition("?")[0]
-            target = posixpath.relpath(
-                f"/r/{new if leads_to == old else leads_to}", posixpath.dirname(f"/r/{new}")
-            )
-            spans.append(
-                (at, at + len(written), quote(target) if "%" in written or " " in target else target)
-            )
-    for start, end, target in sorted(set(spans), reverse=True):
-        text = text[:start] + target + text[end:]
-    return replace(section, text=text)
-
-
-def _rewrite(desk: Desk, change: Callable[[Section], Section]) -> Stored | None:
+def rewrite(desk: Desk, change: Callable[[Section], Section]) -> Stored | None:
     """Apply a change that says nothing new to every section, withheld ones too. Releases carry over."""
     old = [*desk.content.sections, *desk.content.baseline]
     new = list(map(change, old))
@@ -169,7 +151,7 @@ def follow_engram(
             def change(section: Section, home: DomainFacts = home) -> Section:
                 return replace(section, sources=block.unique(followed(home, one) for one in section.sources))
 
-            _rewrite(Desk.unchecked(caller, home, page.path), change)
+            rewrite(Desk.unchecked(caller, home, page.path), change)
 
 
 def restore_block(caller: Caller, domain: str, path: str) -> None:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 
 from crystalline_web import limits
 from crystalline_web.access import rule
-from crystalline_web.access.facts import PageRight
+from crystalline_web.access.caller import Caller
+from crystalline_web.access.facts import DomainFacts, PageRight
 from crystalline_web.engrams.queries import lookup
 from crystalline_web.errors import CopiedText, Refusal, SourceNotOnGitHub, SourceTooWide
 from reflection import clearing, index, question
@@ -90,8 +91,7 @@ def sourced(
                 one.domain for one in named[part.id] if one.address not in {old.address for old in kept}
             }
         for parent in lineage.parents(part, before) if change.rewritten else ():
-            # Naming a section's sources speaks for its own older texts too.
-            if parent is not elder and not (change.curated and parent.id == part.id):
+            if parent is not elder:
                 change.parents.append(parent)
                 change.add(source for source in parent.sources if source.domain)
         changes.append(change)
@@ -101,25 +101,28 @@ def sourced(
     return changes
 
 
-def copied(desk: Desk, text: str, known: str = "", among: Iterable[str] | None = None) -> list[Source]:
+def copied(
+    caller: Caller, home: DomainFacts, text: str, known: str = "", among: Iterable[str] | None = None
+) -> list[Source]:
     """Only what the writer may open is compared: anything more would let them probe hidden text."""
-    caller, world = desk.caller, desk.caller.snapshot
+    world = caller.snapshot
     suspects = [
         domain
         for domain in caller.engram_domains
-        if (among is None or domain.name in among)
-        and not rule.may_draw(world, desk.domain, domain, caller.now)
+        if (among is None or domain.name in among) and not rule.may_draw(world, home, domain, caller.now)
     ]
-    return index.copied_from(world, desk.domain, suspects, text, known)
+    return index.copied_from(world, home, suspects, text, known)
 
 
 def _add_copies(desk: Desk, changes: Sequence[Change], known: str) -> None:
     rewritten = [change for change in changes if change.rewritten]
-    found = copied(desk, "\n\n".join(change.section.all_text for change in rewritten), known)
+    found = copied(
+        desk.caller, desk.domain, "\n\n".join(change.section.all_text for change in rewritten), known
+    )
     for change in changes:
         copies = reading.attribute(found, change.section) if change.rewritten else []
         if dropped := change.dropped:
-            copies += copied(desk, change.section.all_text, among=dropped)
+            copies += copied(desk.caller, desk.domain, change.section.all_text, among=dropped)
         cited = {source.address for source in change.section.sources}
         change.added.update(copy.domain for copy in copies if copy.address not in cited)
         change.add(copies)

@@ -7,6 +7,7 @@ from crystalline_web import limits
 from crystalline_web.access.caller import Caller, locked
 from crystalline_web.access.facts import PageRight
 from crystalline_web.errors import Conflict, Forbidden, Invalid
+from crystalline_web.markup import nesting
 from crystalline_web.markup.sections import TOP
 from reflection import index
 from reflection.actions.desk import Desk, utc
@@ -105,6 +106,7 @@ def _agent_may_resolve(thread: Thread) -> bool:
 def _entry(desk: Desk, kind: str, text: str) -> Entry:
     limits.check("the comment", len(text.encode(errors="replace")), limits.COMMENT_BYTES)
     text = edits.submitted(text).strip()
+    nesting.check(text)
     if kind == "comment" and not text:
         raise Invalid("a comment needs text")
     if desk.author.kind == "agent" and ("[[" in text or "crystalline://" in text.lower()):

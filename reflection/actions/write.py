@@ -7,7 +7,7 @@ from typing import NamedTuple
 from crystalline_web.access.caller import Caller
 from crystalline_web.access.facts import PageRight
 from crystalline_web.errors import Conflict, Invalid
-from crystalline_web.markup import links
+from crystalline_web.markup import links, nesting
 from crystalline_web.markup.sections import TOP
 from reflection import clearing, projection, question
 from reflection.actions import sourcing
@@ -78,6 +78,9 @@ def write_on(
     for key in forget.keys() & {part.id for part in parts}:
         named[key] = [one for one in desk.content.by_id[key].sources if one.domain not in forget[key]]
     changes = sourcing.sourced(desk, parts, named, elders)
+    for change in changes:
+        if change.rewritten:
+            nesting.check(change.section.text)
     blind = _check_links(desk, changes)
     judge = Judge(
         desk.caller.snapshot, desk.domain, desk.page.id if desk.page else 0, {one.trace.key for one in elders}

@@ -63,7 +63,8 @@ def read_page(
 
 def with_files(path: str, part: Section, page: Content) -> Section:
     linked = paths.linked_files(path, part.text)
-    return replace(part, files=tuple(file for file in linked if file not in page.blind))
+    had = page.by_id[part.id].files if part.id in page.by_id else ()
+    return replace(part, files=tuple(file for file in linked if file in had or file not in page.blind))
 
 
 def _adding(part: Section, sources: Sequence[Source]) -> Section:

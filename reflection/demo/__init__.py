@@ -1,0 +1,1 @@
+"""A small book club to look around in."""
