@@ -5,7 +5,8 @@ from importlib.resources import files
 from pathlib import Path
 
 AXE = (files("axe_playwright_python") / "axe.min.js").read_text(encoding="utf-8")
-RUN_AXE = """async () => (await axe.run({resultTypes: ["violations"]})).violations.flatMap(
+# To preload an @import, axe would add an inline style, which the policy refuses.
+RUN_AXE = """async () => (await axe.run({resultTypes: ["violations"], preload: false})).violations.flatMap(
     (rule) => rule.nodes.map((node) => `${rule.id}: ${node.html.slice(0, 160)} ${node.failureSummary}`))"""
 WIDE, PHONE = {"width": 1440, "height": 900}, {"width": 360, "height": 740}
 
