@@ -7,6 +7,8 @@ from crystalline_web.markup import links, outline
 from reflection.format.content import Section
 
 _CONTEXT = 80
+# So many characters agree by chance.
+_CHANCE = 2
 _INLINE = {"Emphasis", "Strong", "Link", "Image", "Strikethrough"}
 
 
@@ -50,17 +52,21 @@ def follow(old: str, new: str, quote: str, occurrence: int) -> int:
     if not after or not 0 < occurrence <= len(before):
         return 0
 
-    def likeness(was: int, now: int) -> int:
+    def likeness(was: int, now: int) -> tuple[int, int]:
+        """How far the text agrees to the left, and to the right."""
         left = [f"\0{text[max(0, at - _CONTEXT) : at]}"[::-1] for text, at in ((old, was), (new, now))]
         right = [text[at : at + len(quote) + _CONTEXT] for text, at in ((old, was), (new, now))]
-        return _alike(*left) + _alike(*right)
+        return _alike(*left), _alike(*right)
 
     ours = before[occurrence - 1]
-    same_count = len(before) == len(after)
-    forward = [likeness(ours, now) for now in after]
+    forward = [sum(likeness(ours, now)) for now in after]
     best = max(forward)
-    chosen = occurrence - 1 if same_count and forward[occurrence - 1] == best else forward.index(best)
+    in_place = len(before) == len(after) and forward[occurrence - 1] == best
+    chosen = occurrence - 1 if in_place else forward.index(best)
     rivals = [likeness(was, after[chosen]) for was in before if was != ours]
-    if same_count and chosen == occurrence - 1:
-        return occurrence if max(rivals, default=0) <= best else 0
-    return chosen + 1 if forward.count(best) == 1 and max(rivals, default=0) < best else 0
+    if in_place:
+        return occurrence if all(sum(rival) <= best for rival in rivals) else 0
+    # Occurrences came or went, so another that fits clearly better on either side is reason for doubt.
+    left, right = likeness(ours, after[chosen])
+    doubt = any(sum(one) >= best or one[0] > left + _CHANCE or one[1] > right + _CHANCE for one in rivals)
+    return 0 if doubt or forward.count(best) > 1 else chosen + 1

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import count, pairwise
+from itertools import count
 
 from crystalline_web import files
 from crystalline_web.errors import Invalid
@@ -99,10 +99,10 @@ def _closed(document: Document) -> Document:
 def _check_apart(body: str, parts: Sequence[Section]) -> None:
     """An open fence would swallow the sections below it, and their sources with them."""
     found = {piece.id for piece in sections.split(body)}
-    for above, part in pairwise(parts):
-        if part.id not in found:
-            where = f"the section {above.heading!r}" if above.heading else "the top of the page"
-            raise Invalid(f"{where} leaves a code fence open; close it")
+    if any(part.id not in found for part in parts):
+        raise Invalid(
+            "a section leaves a code fence open, which would take in the sections below it; close it"
+        )
 
 
 def read_baseline(text: str) -> list[Section]:
