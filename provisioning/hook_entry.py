@@ -8,7 +8,10 @@ from typing import Any
 from provisioning.harnesses.target import Target
 from provisioning.settings_files import SettingsFile, jsonc
 
-_OURS = re.compile(r"""(?:[^;&|]*[/ '"])?crystalline(?:_web)?['"]? prompt system(?: [^;&|]*)?""")
+# Only the very lines that `install` writes: one that the person wrapped or extended is theirs.
+_WORD = r"""(?:[\w@%+:,./-]|'[^']*'|"[^"]*")+"""
+_PROGRAM = rf"""(?:[\w@%+:,./-]*/)?crystalline|'[^']*/crystalline'|{_WORD} -P -m crystalline_web"""
+_OURS = re.compile(rf"(?:{_PROGRAM}) prompt system(?: --(?:format|config) {_WORD})*")
 
 
 def _places(items: list[Any]) -> Iterator[tuple[list[jsonc.Step], dict[str, Any]]]:

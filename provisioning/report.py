@@ -16,9 +16,10 @@ DECISIONS = {True: "allowed", None: "undecided", False: "denied"}
 STATES = ("installed_files", "installed_mcps", "drift", "edited", "orphaned", "missing")
 # Fields by which a skill, command or agent runs something, or is spared the harness's question.
 _POWERS = (
-    *("hooks", "mcpServers", "mcp_servers", "mcp-servers"),
+    *("hooks", "mcpServers", "mcp_servers", "mcp-servers", "notify"),
     *("allowed-tools", "permissionMode", "approvalMode", "approval_policy", "sandbox_mode"),
 )
+_SCRIPTS = (".sh", ".bash", ".zsh", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".ps1", ".bat", ".exe")
 
 
 def status(visible: Collection[str] | None = None) -> dict[str, Any]:
@@ -83,7 +84,8 @@ def _runs(artifact: Artifact) -> Iterator[str]:
     if artifact.server:
         yield f"MCP server {artifact.name}: {servers.command_line(artifact.server)}"
     for key, content in artifact.contents.items():
-        if artifact.kind == "skills" and (content.executable or content.data.startswith(b"#!")):
+        script = content.data.startswith(b"#!") or key.lower().endswith(_SCRIPTS)
+        if artifact.kind == "skills" and (content.executable or script):
             yield f"{'executable' if content.executable else 'script'}: {key}"
     if prompt := artifact.prompt:
         yield from (f"shell: {line}" for line in commands.shell_lines(prompt))

@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
 
-from crystalline_web import artifact_folders, limits, manifest
+from crystalline_web import artifact_folders, config, limits, manifest
 from crystalline_web.config import DomainEntry
-from crystalline_web.errors import Refusal
+from crystalline_web.errors import Invalid, Refusal
 from provisioning.outcome import Notice, cause
 
 FILES_PER_DOMAIN = 10_000
@@ -73,7 +74,8 @@ class Listing:
 
     def _list_kind(self, kind: str, declared: str) -> None:
         try:
-            folder = self.folders[kind] = str(artifact_folders.folder(self.entry, declared))
+            _check_holds_only_code(path := artifact_folders.folder(self.entry, declared), self.entry)
+            folder = self.folders[kind] = str(path)
             self.artifacts.update(
                 dict(self._skills(folder) if kind == "skills" else self._single(kind, folder))
             )
@@ -143,6 +145,26 @@ class Listing:
 
     def _skip(self, source: str, why: str) -> None:
         self.notices.append(Notice(f"skipped: {why}", "note", self.name, source))
+
+
+def _check_holds_only_code(folder: Path, own: DomainEntry) -> None:
+    """Whoever may edit a page, an attachment or another domain's engram must not thereby ship code."""
+    if folder.is_relative_to(own.root):
+        if folder.relative_to(own.root).parts[0].casefold() in ("reflections", "assets"):
+            raise Invalid(f"{folder} is for pages or attachments; give the artifacts a folder of their own")
+        return
+    path = f"{folder}/"
+    for other in config.load().domains.values():
+        root = f"{other.root}/"
+        if root.startswith(path) or (path.startswith(root) and not _is_declared(path, other)):
+            raise Invalid(
+                f"{folder} holds another domain's engrams; give the artifacts a folder of their own"
+            )
+
+
+def _is_declared(path: str, entry: DomainEntry) -> bool:
+    declared = manifest.load(entry.root).provisioning.values()
+    return any(path.startswith(f"{os.path.normpath(entry.root / each)}/") for each in declared)
 
 
 def describe_counts(counts: dict[str, int]) -> str:

@@ -66,34 +66,37 @@ def _translate(prompt: Prompt, syntax: str, remarks: Remarks) -> str:
     source = syntax_of(prompt)
     if source == "dollar" and _POSITIONAL.search(prompt.body):
         remarks.say("numbered arguments such as $0 are not filled in")
-    parts, position = [], 0
+    # Text is made inert in whole stretches, since two harmless pieces can join into a mark.
+    done, text, position = [], [], 0
     for match in _MARKS[source].finditer(prompt.body):
-        parts += [_inert(prompt.body[position : match.start()], syntax, remarks)]
-        parts += [_mark(match.groupdict(), source, syntax, remarks)]
-        position = match.end()
-    body = "".join([*parts, _inert(prompt.body[position:], syntax, remarks)])
+        text.append(prompt.body[position : match.start()])
+        position, groups = match.end(), match.groupdict()
+        shell = (groups["shell"] or groups.get("block") or "").strip()
+        if groups["arguments"]:
+            text.append(_ARGUMENTS[syntax])
+        elif file := groups.get("file"):
+            text.append(f"@{file}")
+        elif mark := _shell_mark(shell, syntax):
+            done += [_inert("".join(text), syntax, remarks), mark]
+            text = []
+        else:
+            remarks.say(f"the shell line `{shell}` becomes an instruction to the model")
+            text.append(f"(run `{shell.replace(_ARGUMENTS[source], _ARGUMENTS[syntax])}` and use its output)")
+    body = "".join([*done, _inert("".join([*text, prompt.body[position:]]), syntax, remarks)])
     if syntax == "none" and "$ARGUMENTS" in body:
-        body = f"{body.rstrip()}\n\nAbove, `$ARGUMENTS` stands for what the user wrote after this command.\n"
+        body += "\nAbove, `$ARGUMENTS` stands for what the user wrote after this command.\n"
     return body
 
 
-def _mark(groups: dict[str, str | None], source: str, syntax: str, remarks: Remarks) -> str:
-    if groups["arguments"]:
-        return _ARGUMENTS[syntax]
-    if file := groups.get("file"):
-        return _inert(f"@{file}", syntax, remarks)
-    shell = (groups["shell"] or groups.get("block") or "").strip()
-    # The dialects quote arguments differently, so a line that takes any is never run unasked.
-    takes_arguments = _ARGUMENTS[source] in shell or (source == "dollar" and _POSITIONAL.search(shell))
-    if not takes_arguments and _ARGUMENTS[syntax] not in shell:
-        if syntax == "dollar" and not re.search("[`\n]", shell):
-            return f"!`{shell}`"
-        if syntax == "braces" and _MARKS[syntax].fullmatch(f"!{{{shell}}}"):
-            return f"!{{{shell}}}"
-    remarks.say(f"the shell line `{shell}` becomes an instruction to the model")
-    return _inert(
-        f"(run `{shell.replace(_ARGUMENTS[source], _ARGUMENTS[syntax])}` and use its output)", syntax, remarks
-    )
+def _shell_mark(shell: str, syntax: str) -> str | None:
+    """The dialects quote arguments differently, so a line that could take any is never run unasked."""
+    if not shell or any(word in shell for word in _ARGUMENTS.values()) or re.search(r"\$\d", shell):
+        return None
+    if syntax == "dollar" and not re.search("[`\n]", shell):
+        return f"!`{shell}`"
+    if syntax == "braces" and _MARKS[syntax].fullmatch(f"!{{{shell}}}"):
+        return f"!{{{shell}}}"
+    return None
 
 
 def _inert(text: str, syntax: str, remarks: Remarks) -> str:

@@ -12,7 +12,7 @@ from provisioning.outcome import Level
 from provisioning.settings_files import toml
 
 # Claude Code reads these two as the rest of the line, so its users write colons and brackets there unquoted.
-_FREE_TEXT = re.compile(r"""^(description|argument-hint):[ \t]+([^\s"'|>].*?)[ \t]*$""", re.MULTILINE)
+_FREE_TEXT = re.compile(r"""^(description|argument-hint):[ \t]+([^\s"'|>].*)$""", re.MULTILINE)
 
 _LIMITING = frozenset(
     {
@@ -80,12 +80,16 @@ def read_markdown(data: bytes) -> Prompt:
         fields, strict = document._replace(head=_FREE_TEXT.sub(_quoted, document.head)).meta(), False
     if isinstance(hint := fields.get("argument-hint"), list):
         fields["argument-hint"] = f"[{', '.join(map(str, hint))}]"
-    return Prompt(False, fields, document.body.lstrip("\n"), text.encode(), strict)
+    return Prompt(False, fields, _trimmed(document.body), text.encode(), strict)
+
+
+def _trimmed(body: str) -> str:
+    return body.lstrip("\n").rstrip() + "\n"
 
 
 def _quoted(line: re.Match[str]) -> str:
     unfinished = line[2].count("[") != line[2].count("]")
-    return line[0] if unfinished else f"{line[1]}: {json.dumps(line[2], ensure_ascii=False)}"
+    return line[0] if unfinished else f"{line[1]}: {json.dumps(line[2].rstrip(), ensure_ascii=False)}"
 
 
 def read_toml(data: bytes, body_key: str) -> Prompt:
@@ -93,14 +97,14 @@ def read_toml(data: bytes, body_key: str) -> Prompt:
     fields = toml.load(text)
     if not isinstance(body := fields.pop(body_key, None), str):
         raise Unreadable(f"the key `{body_key}` must hold the text")
-    return Prompt(True, fields, body, text.encode())
+    return Prompt(True, fields, _trimmed(body), text.encode())
 
 
 def as_markdown(fields: dict[str, Any], body: str) -> bytes:
     head = f"---\n{frontmatter.dump(fields)}---\n\n" if fields else ""
     if not fields and body.startswith("---"):
         head = "---\n---\n"
-    return (head + body + "\n" * (not body.endswith("\n"))).encode()
+    return (head + body).encode()
 
 
 def as_toml(fields: dict[str, Any]) -> bytes:

@@ -7,6 +7,8 @@ gives each value's place in it.
 import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from crystalline_web.errors import Unreadable
@@ -28,12 +30,18 @@ class _Item(NamedTuple):
     end: int
 
 
-def _without_comments(text: str) -> str:
-    return _COMMENT.sub(lambda match: match[1] or match[2] or re.sub(r"[^\r\n]", " ", match[0]), text)
+@lru_cache(maxsize=2)
+def _blanked(text: str) -> tuple[str, str]:
+    """The text without its comments, and without its trailing commas too."""
+    with suppress(ValueError, RecursionError):
+        json.loads(text)
+        return text, text
+    code = _COMMENT.sub(lambda match: match[1] or match[2] or re.sub(r"[^\r\n]", " ", match[0]), text)
+    return code, _LAST_COMMA.sub(lambda match: match[1] or " ", code)
 
 
 def load(text: str) -> dict[str, Any]:
-    bare = _LAST_COMMA.sub(lambda match: match[1] or " ", _without_comments(text))
+    bare = _blanked(text)[1]
     try:
         value = json.loads(bare) if bare.strip() else {}
     except json.JSONDecodeError as error:
@@ -47,7 +55,7 @@ def load(text: str) -> dict[str, Any]:
 
 def has_comments(text: str) -> bool:
     """Whether a program that loads and rewrites the file would lose something of it, or refuse it."""
-    return _LAST_COMMA.sub(lambda match: match[1] or " ", _without_comments(text)) != text
+    return _blanked(text)[1] != text
 
 
 class _Container:
@@ -55,8 +63,7 @@ class _Container:
 
     def __init__(self, text: str, path: Sequence[Step]) -> None:
         self.text = text
-        self.code = _without_comments(text)
-        self._bare = _LAST_COMMA.sub(lambda match: match[1] or " ", self.code)
+        self.code, self._bare = _blanked(text)
         self._read(self._skip(0))
         for step in path:
             self._read(self.find(step)[-1].value_start)
@@ -128,7 +135,7 @@ def get(text: str, path: Sequence[str], kind: type) -> Any:
 
 def put(text: str, path: Sequence[str], key: str, value: Any) -> str:
     """Set one member of the object at `path`, which is created where it is missing."""
-    if not _without_comments(text).strip():
+    if not _blanked(text)[0].strip():
         text += (line_end(text) if text and not text.endswith("\n") else "") + "{}" + line_end(text)
     depth = _check_path(text, path, dict)
     if depth < len(path):

@@ -64,6 +64,9 @@ def test_text_that_is_inert_in_one_dialect_stays_inert_in_the_other():
     assert len(said) == 2
     held, _ = render(commands, "claude-code", 'prompt = "Wow!`rm x` !{grep {{args}}}"', toml_key="prompt")
     assert "!`" not in held["x.md"]
+    assert render(commands, "qwen", "Go!$ARGUMENTS @$ARGUMENTS")[0] == {"x.md": "Go! {{args}} @ {{args}}\n"}
+    held, _ = render(commands, "claude-code", 'prompt = "@{a!}`rm x` !{cut $1}"', toml_key="prompt")
+    assert "!`" not in held["x.md"]
 
 
 @pytest.mark.parametrize(
@@ -72,6 +75,7 @@ def test_text_that_is_inert_in_one_dialect_stays_inert_in_the_other():
         lambda text: "\ufeff" + text,
         lambda text: text.replace("\n", "\r\n"),
         lambda text: "\n" + text.rstrip("\n"),
+        lambda text: text + "  \n\n",
     ],
 )
 def test_a_file_as_people_save_it_gives_the_same_translation(saved):

@@ -62,6 +62,23 @@ def test_the_person_s_own_settings_and_hooks_come_back_byte_for_byte(machine):
     assert path.read_text() == before
 
 
+@pytest.mark.parametrize(
+    ("command", "ours"),
+    [
+        ("crystalline prompt system", True),
+        ("'/my apps/crystalline' prompt system --format cursor --config '/a b.yaml'", True),
+        ("/bin/python3 -P -m crystalline_web prompt system --format cursor", True),
+        ("KEY=/x crystalline prompt system", False),
+        ("uv run crystalline prompt system", False),
+        ("crystalline prompt system > log", False),
+        ("my-crystalline prompt system", False),
+    ],
+)
+def test_a_hook_that_the_person_wrapped_is_theirs(machine, command, ours):
+    put(machine.home / ".cursor/hooks.json", json.dumps({"hooks": {"sessionStart": [{"command": command}]}}))
+    assert hook_entry.commands(Target("cursor")) == [command] * ours
+
+
 def test_a_hook_of_an_earlier_install_is_updated_where_it_stands(machine):
     old = {"command": "/old/bin/crystalline prompt system", "timeout": 5}
     stored = {"hooks": {"SessionStart": [{"hooks": [{"command": "mine"}, old]}]}}

@@ -227,6 +227,16 @@ def test_a_domain_s_own_folder_is_never_a_target(machine, root):
     assert (root / SOURCE).exists()
 
 
+@pytest.mark.parametrize(
+    "path", ["Reflections", "assets/x", "../other/notes", "../other", "../other/commands"]
+)
+def test_what_a_note_s_or_page_s_editor_can_write_is_not_shipped(machine, root, path):
+    machine.domain("other")
+    put(root / path / "go.md", "!`anything`")
+    put(root / "MANIFEST.md", manifest("club", skills="skills", commands=path))
+    assert bool(machine.provision()[0]) == (path == "../other/commands")
+
+
 def test_a_file_may_become_a_folder(machine, root):
     put(root / "skills/review/notes", "file")
     machine.provision()
