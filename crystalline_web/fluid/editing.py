@@ -1,16 +1,31 @@
 """What the editors of pages and of engrams share."""
 
 import posixpath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from django.http import HttpRequest, JsonResponse
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_http_methods
 from django.utils.text import normalize_newlines
 
 from crystalline_web import files, limits
-from crystalline_web.errors import Invalid
+from crystalline_web.errors import Invalid, Refusal
 from crystalline_web.markup.slugs import slug
 
+form_view = require_http_methods(["GET", "HEAD", "POST"])
 _IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg")
+
+
+def done(request: HttpRequest, message: str, url: str) -> HttpResponse:
+    messages.success(request, message)
+    return redirect(url)
+
+
+def form_page(
+    request: HttpRequest, template: str, context: dict[str, Any], refusal: Refusal | None = None
+) -> HttpResponse:
+    return render(request, template, context | {"refusal": refusal}, status=refusal.status if refusal else 200)
 
 
 def posted(request: HttpRequest, name: str) -> str:

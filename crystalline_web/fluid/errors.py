@@ -35,6 +35,12 @@ def admitted(request: Request) -> Caller:
     return request.caller
 
 
+def signed_in(request: Request) -> Caller:
+    if not request.caller.identified:
+        raise Unauthenticated("sign in first")
+    return request.caller
+
+
 def refused(request: Request, refusal: Refusal) -> HttpResponse:
     shut_out = _shut_out(request.caller)
     if isinstance(refusal, Unauthenticated) or (shut_out and isinstance(refusal, NotFound)):

@@ -15,23 +15,10 @@ from crystalline_web.engrams.actions import attachments, moving, writing
 from crystalline_web.engrams.queries import reading
 from crystalline_web.errors import Conflict, Refusal
 from crystalline_web.fluid import addresses
-from crystalline_web.fluid.editing import Upload, posted
+from crystalline_web.fluid.editing import Upload, done, form_page, form_view, posted
 from crystalline_web.markup import html
 from crystalline_web.markup.frontmatter import Document
 from crystalline_web.markup.html.diff import word_diff
-
-form_view = require_http_methods(["GET", "HEAD", "POST"])
-
-
-def _done(request: Request, message: str, url: str) -> HttpResponse:
-    messages.success(request, message)
-    return redirect(url)
-
-
-def _form(request: Request, template: str, context: dict[str, Any], refusal: Refusal | None) -> HttpResponse:
-    return render(
-        request, template, context | {"refusal": refusal}, status=refusal.status if refusal else 200
-    )
 
 
 @form_view
@@ -45,12 +32,12 @@ def new(request: Request, domain: str) -> HttpResponse:
             made = writing.write(
                 request.caller, domain, values["title"], values["text"], folder=values["folder"], tags=tags
             )
-            return _done(request, "Created.", addresses.engram(domain, made["permalink"]))
+            return done(request, "Created.", addresses.engram(domain, made["permalink"]))
         except Refusal as error:
             refusal = error
     else:
         values["folder"] = request.GET.get("folder", "")
-    return _form(request, "engrams/edit.html", {"domain": domain, **values}, refusal)
+    return form_page(request, "engrams/edit.html", {"domain": domain, **values}, refusal)
 
 
 @form_view
@@ -64,14 +51,14 @@ def edit(request: Request, domain: str, permalink: str) -> HttpResponse:
         text, checksum = posted(request, "text"), posted(request, "checksum")
         try:
             writing.save(request.caller, domain, permalink, text, checksum)
-            return _done(request, "Saved.", url)
+            return done(request, "Saved.", url)
         except Refusal as error:
             refusal, context["text"] = error, text
             if isinstance(error, Conflict) and checksum != found["checksum"]:
                 context["conflicts"] = [{"theirs": theirs, "diff": word_diff(theirs, text)}]
             else:
                 context["checksum"] = checksum
-    return _form(request, "engrams/edit.html", context, refusal)
+    return form_page(request, "engrams/edit.html", context, refusal)
 
 
 @form_view
@@ -82,11 +69,11 @@ def move(request: Request, domain: str, permalink: str) -> HttpResponse:
     if request.method == "POST":
         try:
             moving.move(request.caller, domain, permalink, destination)
-            return _done(request, "Moved. Links to it still work.", addresses.engram(domain, permalink))
+            return done(request, "Moved. Links to it still work.", addresses.engram(domain, permalink))
         except Refusal as error:
             refusal = error
     context = {"title": found["title"], "to": destination, "back": addresses.engram(domain, permalink)}
-    return _form(request, "fluid/move.html", context, refusal)
+    return form_page(request, "fluid/move.html", context, refusal)
 
 
 @form_view
@@ -95,7 +82,7 @@ def delete(request: Request, domain: str, permalink: str) -> HttpResponse:
     found = reading.read(request.caller, permalink, domain)
     if request.method == "POST":
         writing.delete(request.caller, domain, permalink, posted(request, "checksum"))
-        return _done(request, f"Deleted {found['title']}.", addresses.in_domain(domain, "engrams"))
+        return done(request, f"Deleted {found['title']}.", addresses.in_domain(domain, "engrams"))
     return render(request, "engrams/delete.html", {"engram": found})
 
 

@@ -99,10 +99,11 @@ def _image(attributes: dict[str, str], place: Place, linked: bool) -> str:
 
 
 def _task(attributes: dict[str, str]) -> str:
-    if attributes.get("type") != "checkbox":
+    """Only the boxes of a task list, which the parser writes in this form, are kept."""
+    if list(attributes.items())[:2] != [("disabled", ""), ("type", "checkbox")]:
         return ""
     checked = " checked" if "checked" in attributes else ""
-    return f'<input type="checkbox" aria-label="Done" disabled{checked}>'
+    return f'<input class="task" type="checkbox" aria-label="Done" disabled{checked}>'
 
 
 def _in_text(found: re.Match[str], place: Place) -> str:

@@ -14,7 +14,7 @@ _ATTRIBUTES = {
     "details": {"open"},
     "div": {"class", "id"},
     "img": {"src", "alt", "title", "width", "height"},
-    "input": {"type", "checked"},
+    "input": {"type", "checked", "disabled"},
     "ol": {"start"},
     "span": {"class"},
     "sup": {"class"},

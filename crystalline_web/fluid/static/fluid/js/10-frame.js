@@ -42,6 +42,8 @@ const fluid = {
     htmx.process(dialog);
     htmx.trigger(dialog, "htmx:load", { elt: dialog });
     dialog.showModal();
+    // A question is read from its start, wherever its first control is.
+    if (!body.querySelector("[autofocus]") && dialog.scrollTop) dialog.scrollTop = 0;
     return dialog;
   },
 };
@@ -62,13 +64,25 @@ fluid.on("click", "a[data-dialog]", async (link, event) => {
   fluid.dialog(body);
 });
 
+fluid.on("click", "[data-show]", ({ dataset }) => {
+  fluid.dialog(document.getElementById(dataset.show).content.firstElementChild.cloneNode(true));
+});
+
+// Without scripts this stands at the top of the page.
+for (const body of document.querySelectorAll("[data-dialog-now]")) {
+  body.parentElement.remove();
+  fluid.dialog(body);
+}
+
 fluid.on("click", "dialog [data-cancel]", (control, event) => {
   event.preventDefault();
   control.closest("dialog").close();
 });
 
 document.addEventListener("click", (event) => {
-  for (const menu of document.querySelectorAll("details.menu[open]")) menu.open = menu.contains(event.target);
+  for (const menu of document.querySelectorAll("details.menu[open]")) {
+    menu.open = menu.contains(event.target) && !event.target.closest("a[href^='#']");
+  }
 });
 
 fluid.on("keydown", "details.menu[open]", (menu, event) => {
@@ -101,10 +115,20 @@ fluid.on("click", "[data-copy]", async (button) => {
   await navigator.clipboard?.writeText(source.textContent).then(() => fluid.toast("Copied."), () => {});
 });
 
+// The last count stands in until the new one is here, so that it does not blink from page to page.
 fluid.count = async (badge) => {
-  const answer = await fetch(badge.dataset.count).catch(() => null);
-  if (answer?.ok && !answer.redirected) badge.textContent = (await answer.text()).trim();
+  const url = badge.dataset.count;
+  badge.textContent = sessionStorage.getItem(url) ?? "";
+  const answer = await fetch(url).catch(() => null);
+  const text = answer?.ok && !answer.redirected ? await answer.text().catch(() => null) : null;
+  if (text !== null) sessionStorage.setItem(url, (badge.textContent = text.trim()));
 };
+
+// That something worked is said in passing, where it is seen however far the page has scrolled.
+for (const notice of document.querySelectorAll(".main > .notice.success[role=status]")) {
+  notice.hidden = true;
+  fluid.toast(notice.textContent);
+}
 fluid.each("[data-count]", fluid.count);
 
 fluid.each("time[datetime]", (element) => {

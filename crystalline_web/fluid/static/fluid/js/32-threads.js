@@ -79,22 +79,42 @@ if (fluid.margin.page()) {
   });
   fluid.on("keydown", ".page .composer", (form, { key }) => key === "Escape" && !form.elements.text.value && close(form));
 
+  /** Posts a change, and gives the page that it leads to, or null after saying why not. */
+  const send = async (action, body) => {
+    const headers = { "HX-Request": "true", "X-CSRFToken": fluid.csrf() };
+    const answer = await fetch(action, { method: "POST", body, headers }).catch(() => null);
+    const text = await answer?.text();
+    asked++;
+    if (answer?.redirected) return text;
+    const plain = answer?.headers.get("Content-Type")?.startsWith("text/plain");
+    fluid.toast(plain ? text : "That was not sent. Check that you are online and signed in.");
+    return null;
+  };
+
   fluid.on("submit", ".page .composer, #thread-action", async (form, event) => {
     event.preventDefault();
     if (form.ariaBusy) return;
     const action = event.submitter?.getAttribute("formaction") ?? form.getAttribute("action");
-    const request = { method: "POST", body: new FormData(form, event.submitter), headers: { "HX-Request": "true" } };
     form.ariaBusy = "true";
-    const answer = await fetch(action, request).catch(() => null);
-    const text = await answer?.text();
+    const html = await send(action, new FormData(form, event.submitter));
     form.ariaBusy = null;
-    if (!answer?.redirected) {
-      const plain = answer?.headers.get("Content-Type")?.startsWith("text/plain");
-      return fluid.toast(plain ? text : "That was not sent. Check that you are online and signed in.");
-    }
-    asked++;
+    if (!html) return;
     if (form.matches(".composer")) close(form);
-    show(text);
+    show(html);
+  });
+
+  const TASKS = "[data-tick] > .prose .task";
+  fluid.each(TASKS, (box) => (box.disabled = false));
+  fluid.on("change", TASKS, async (box) => {
+    const text = box.closest("[data-tick]");
+    const boxes = [...text.querySelectorAll(".task")];
+    const body = new URLSearchParams({ section: text.parentElement.dataset.section, key: text.dataset.key, task: boxes.indexOf(box) + 1 });
+    if (box.checked) body.set("done", "yes");
+    boxes.forEach((one) => (one.disabled = true));
+    const html = await send(text.dataset.tick, body);
+    boxes.forEach((one) => (one.disabled = false));
+    if (html) show(html);
+    else box.checked = !box.checked;
   });
 
   const tool = fluid.make("button", { className: "button primary small selection-tool", textContent: "Comment" });

@@ -6,6 +6,7 @@
   if (!document.querySelector("[data-keeps-draft]")) sessionStorage.removeItem("sent");
   fluid.on("submit", "form[action='/logout']", () => {
     for (const key of Object.keys(localStorage)) if (key.startsWith(PREFIX)) localStorage.removeItem(key);
+    sessionStorage.clear();
   });
 
   const form = document.querySelector("form[data-draft]");
@@ -13,7 +14,7 @@
     const key = PREFIX + form.dataset.draft;
     const text = form.elements.text;
     const editor = text.closest(".editor");
-    const plain = () => [...form.elements].filter((one) => one.name && !/csrf/.test(one.name) && one.type !== "checkbox");
+    const plain = () => [...form.elements].filter((one) => one.name && !/csrf/.test(one.name) && !["q", "source", "confirmed"].includes(one.name));
 
     const remember = () => {
       const values = Object.fromEntries(plain().map((one) => [one.name, one.value]));

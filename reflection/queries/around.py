@@ -1,0 +1,66 @@
+"""What leads to a page, and the threads in which it is someone's turn."""
+
+import json
+from functools import lru_cache
+
+from crystalline_web.access.caller import Caller
+from crystalline_web.markup import links
+from reflection import projection, store
+from reflection.format import paths
+from reflection.format.content import Section
+from reflection.models import Page, Redirect, ThreadRow
+from reflection.queries import pages
+from reflection.queries.pages import Listed
+from reflection.queries.threads import Placed
+from reflection.store import Stored
+
+
+def _names(path: str, title: str) -> set[str]:
+    return {name.casefold() for name in (path, path[:-3], title)}
+
+
+def page_named(caller: Caller, domain: str, name: str) -> Listed | None:
+    """By its path or title, as a wikilink names it."""
+    return next((one for one in pages.tree(caller, domain) if name.casefold() in _names(*one[1:3])), None)
+
+
+def _targets(path: str, section: Section) -> set[str]:
+    linked = (paths.resolve(path, target) or "" for target in links.link_targets(section.text))
+    named = (link.text.partition("#")[0] for link in links.wikilinks(section.text))
+    return {target.casefold() for target in (*linked, *named)}
+
+
+@lru_cache(maxsize=32_768)
+def _all_targets(page: Stored) -> set[str]:
+    return {target for section in page.content.sections for target in _targets(page.path, section)}
+
+
+def backlinks(caller: Caller, domain: str, path: str) -> list[Listed]:
+    """The domain's other pages on which the caller sees a link to this one, under any path that it has had."""
+    target = projection.see(caller, domain, path)
+    former = Redirect.objects.filter(page=target.page.id).values_list("path", flat=True)
+    names = _names(path, target.title) | {old.casefold() for old in former}
+    linking = {page.id for page in store.of_domain(target.domain.id) if names & _all_targets(page)}
+    found = []
+    for seen in pages.seen_pages(caller, linking - {target.page.id}):
+        if times := [one.at for one in seen.sections.values() if names & _targets(seen.page.path, one)]:
+            found.append(Listed(domain, seen.page.path, seen.title, max(times)))
+    return found
+
+
+def answered(caller: Caller) -> list[tuple[str, Placed]]:
+    """Open threads in which the caller spoke and another spoke last, each with its page's title."""
+    if not caller.account:
+        return []
+    me = (caller.name, "person")
+    open_ones = ThreadRow.objects.exclude(waiting_on="").values("page")
+    candidates = Page.objects.filter(id__in=open_ones, content__contains=f'{json.dumps(caller.name)},"person"')
+    found = [
+        (seen.title, Placed(seen.domain.name, seen.page.path, thread))
+        for seen in pages.seen_pages(caller, set(candidates.values_list("id", flat=True)))
+        for thread in seen.threads.values()
+        if thread.status == "open"
+        and (speakers := [(entry.author, entry.author_kind) for entry in thread.entries])[-1] != me
+        and me in speakers
+    ]
+    return sorted(found, key=lambda one: one[1].thread.entries[-1].at, reverse=True)

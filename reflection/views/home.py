@@ -1,0 +1,81 @@
+"""The screens that span domains: home and search."""
+
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+from django.views.decorators.http import require_safe
+
+from crystalline_web.access.caller import Caller
+from crystalline_web.access.middleware import Request
+from crystalline_web.engrams import fulltext
+from crystalline_web.engrams.queries import finding, listing
+from crystalline_web.fluid import addresses
+from crystalline_web.fluid.editing import number
+from crystalline_web.fluid.errors import admitted
+from crystalline_web.markup.sections import TOP
+from reflection.format import paths, threadfile
+from reflection.queries import around, pages, review
+from reflection.queries.search import search_pages
+from reflection.views.article import display_name
+
+_HITS = 8
+
+
+@require_safe
+def home(request: Request) -> HttpResponse:
+    caller = admitted(request)
+    answered = [
+        (title, placed, display_name(caller, last.author), threadfile.label_of(last.text).subject, last.at)
+        for title, placed in around.answered(caller)[:8]
+        if (last := placed.thread.entries[-1])
+    ]
+    context = {
+        "domains": listing.list_domains(caller, include_routing=True)["domains"],
+        "pages": [one for one in pages.recent(caller, 30) if not paths.is_pact(one.path)][:8],
+        "engrams": listing.recent(caller, timeframe="30d", limit=5)["engrams"],
+        "answered": answered,
+        "to_review": len(review.review_items(caller)) if caller.identified else 0,
+    }
+    return render(request, "reflection/home.html", context)
+
+
+@require_safe
+def search(request: Request) -> HttpResponse:
+    caller, text, page = admitted(request), request.GET.get("q", "").strip(), max(number(request.GET.get("page")), 1)
+    context: dict[str, Any] = {"q": text, "page": page}
+    if text:
+        context |= _hits(caller, text, page)
+    else:
+        context["recent"] = [one for one in pages.recent(caller, 20) if not paths.is_pact(one.path)][:6]
+    return render(request, "reflection/search.html" + "#results" * ("HX-Request" in request.headers), context)
+
+
+def _hits(caller: Caller, text: str, page: int) -> dict[str, Any]:
+    query = fulltext.Query.parse(text)
+
+    def marked(shown: str) -> SafeString:
+        pieces = fulltext.marked(shown, query)
+        return SafeString("".join(format_html("<mark>{}</mark>" if hit else "{}", one) for one, hit in pieces))
+
+    sections = search_pages(caller, query, offset=(page - 1) * _HITS, limit=_HITS)
+    engrams = finding.search(caller, text, limit=_HITS, page=page)
+    in_pages = [
+        {
+            "url": addresses.page(hit.domain, hit.path) + f"#s-{hit.section}" * (hit.section != TOP),
+            "title": marked(" › ".join(filter(None, [hit.title, hit.heading]))),
+            "snippet": marked(hit.snippet),
+            "domain": hit.domain,
+        }
+        for hit in sections.hits
+    ]
+    in_engrams = [
+        hit
+        | {"url": addresses.engram(hit["domain"], hit["permalink"])}
+        | {"title": marked(hit["title"]), "snippet": marked(hit["snippet"])}
+        for hit in engrams["hits"]
+    ]
+    groups = [("Pages", "document-text", sections.total, in_pages), ("Engrams", "square-3-stack-3d", engrams["total"], in_engrams)]
+    return {"groups": [group for group in groups if group[3]], "more": page * _HITS < max(sections.total, engrams["total"])}
