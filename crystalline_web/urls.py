@@ -6,6 +6,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("api/v1/", include("crystalline_web.api.urls")),
     path("", include("provisioning.urls")),
     path("", include("crystalline_web.fluid.urls")),
+    path("", include("reflection.urls")),
     path("", include("crystalline_web.access.urls")),
     path("", include("crystalline_web.engrams.urls")),
     path("", include("crystalline_web.github.urls")),

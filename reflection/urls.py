@@ -41,7 +41,9 @@ asides(order=10)(reading.citing_pages)
 
 
 def _curates(caller: Caller) -> bool:
-    return caller.identified and any(caller.page_right(one) == PageRight.CURATE for one in caller.page_domains)
+    return caller.identified and any(
+        caller.page_right(one) == PageRight.CURATE for one in caller.page_domains
+    )
 
 
 @navigation.main(order=10)
@@ -51,7 +53,9 @@ def _home(caller: Caller) -> Link:
 
 @navigation.main(order=30)
 def _review(caller: Caller) -> Link | None:
-    return Link("Review", "/review", "clipboard-document-check", "/review/count") if _curates(caller) else None
+    return (
+        Link("Review", "/review", "clipboard-document-check", "/review/count") if _curates(caller) else None
+    )
 
 
 @navigation.main(order=40)

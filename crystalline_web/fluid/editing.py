@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_http_methods
 from django.utils.text import normalize_newlines
+from django.views.decorators.http import require_http_methods
 
 from crystalline_web import files, limits
 from crystalline_web.errors import Invalid, Refusal
@@ -25,7 +25,9 @@ def done(request: HttpRequest, message: str, url: str) -> HttpResponse:
 def form_page(
     request: HttpRequest, template: str, context: dict[str, Any], refusal: Refusal | None = None
 ) -> HttpResponse:
-    return render(request, template, context | {"refusal": refusal}, status=refusal.status if refusal else 200)
+    return render(
+        request, template, context | {"refusal": refusal}, status=refusal.status if refusal else 200
+    )
 
 
 def posted(request: HttpRequest, name: str) -> str:

@@ -36,7 +36,7 @@ def _all_targets(page: Stored) -> set[str]:
 
 
 def backlinks(caller: Caller, domain: str, path: str) -> list[Listed]:
-    """The domain's other pages on which the caller sees a link to this one, under any path that it has had."""
+    """The domain's other pages on which the caller sees a link to this one, or to a former path of it."""
     target = projection.see(caller, domain, path)
     former = Redirect.objects.filter(page=target.page.id).values_list("path", flat=True)
     names = _names(path, target.title) | {old.casefold() for old in former}
@@ -54,7 +54,9 @@ def answered(caller: Caller) -> list[tuple[str, Placed]]:
         return []
     me = (caller.name, "person")
     open_ones = ThreadRow.objects.exclude(waiting_on="").values("page")
-    candidates = Page.objects.filter(id__in=open_ones, content__contains=f'{json.dumps(caller.name)},"person"')
+    candidates = Page.objects.filter(
+        id__in=open_ones, content__contains=f'{json.dumps(caller.name)},"person"'
+    )
     found = [
         (seen.title, Placed(seen.domain.name, seen.page.path, thread))
         for seen in pages.seen_pages(caller, set(candidates.values_list("id", flat=True)))

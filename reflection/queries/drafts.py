@@ -26,7 +26,9 @@ def rebased(caller: Caller, domain: str, path: str, markdown: str, checksum: str
         view = seen.view()
         return Rebased(markdown, [Clash(view.front + view.body, markdown)])
     mine = edits.whole(markdown, base, seen.content.by_id)
-    was, ours, now = ({one.id: one.trace.key for one in each} for each in (base, mine, seen.sections.values()))
+    was, ours, now = (
+        {one.id: one.trace.key for one in each} for each in (base, mine, seen.sections.values())
+    )
     both = [key for key in ours | now if len({was.get(key), ours.get(key), now.get(key)}) == 3]
     # With their text as the base of those sections, the merge keeps mine.
     conceded = [seen.sections.get(one.id) if one.id in both else one for one in base]

@@ -38,7 +38,9 @@ class Frame(NamedTuple):
         """What to offer. The actions decide."""
         right = PageRight.READ if caller.snapshot.read_only else page.right
         to_edit = PageRight.CURATE if paths.is_pact(page.path) else PageRight.EDIT
-        return cls(page.domain, page.path, right >= PageRight.COMMENT, right >= to_edit, right == PageRight.CURATE)
+        return cls(
+            page.domain, page.path, right >= PageRight.COMMENT, right >= to_edit, right == PageRight.CURATE
+        )
 
 
 def display_name(caller: Caller, name: str) -> str:
@@ -98,7 +100,12 @@ def _card(frame: Frame, thread: Thread, names: tuple[str, ...]) -> SafeString:
         (entry, name, label, html.render(label.subject, place).html)
         for entry, name, label in zip(thread.entries, names, labels, strict=True)
     ]
-    context = {"frame": frame, "thread": thread, "entries": entries, "gist": thread.quote or labels[0].subject}
+    context = {
+        "frame": frame,
+        "thread": thread,
+        "entries": entries,
+        "gist": thread.quote or labels[0].subject,
+    }
     return render_to_string("reflection/thread_card.html", context)
 
 
@@ -106,4 +113,6 @@ def _card(frame: Frame, thread: Thread, names: tuple[str, ...]) -> SafeString:
 def bar(frame: Frame, outline: SafeString) -> SafeString:
     """The breadcrumbs and buttons above a page."""
     context = {"frame": frame, "outline": outline, "is_pact": paths.is_pact(frame.path)}
-    return render_to_string("reflection/bar.html", context | {"domain": frame.domain, "above": folders_above(frame.path)})
+    return render_to_string(
+        "reflection/bar.html", context | {"domain": frame.domain, "above": folders_above(frame.path)}
+    )

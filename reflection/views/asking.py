@@ -16,7 +16,9 @@ class Asked(Exception):
     """Nothing was written, and `context` is what `reflection/question.html` shows."""
 
     def __init__(self, request: Request, question: Question, why_again: str = "") -> None:
-        carried = [(name, value) for name, values in request.POST.lists() if name not in _ANSWER for value in values]
+        carried = [
+            (name, value) for name, values in request.POST.lists() if name not in _ANSWER for value in values
+        ]
         self.context: dict[str, Any] = {"question": question, "carried": carried, "why_again": why_again}
 
 

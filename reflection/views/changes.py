@@ -98,7 +98,11 @@ def versions(request: Request, domain: str, page: str) -> HttpResponse:
 @form_view
 def restore(request: Request, domain: str, page: str) -> HttpResponse:
     """A write like any other, so it may lead to the share question."""
-    caller, view, version = request.caller, _editable(request, domain, page), number(request.GET.get("version"), 0)
+    caller, view, version = (
+        request.caller,
+        _editable(request, domain, page),
+        number(request.GET.get("version"), 0),
+    )
     old = history.read_version(caller, domain, page, version)
     if request.method != "POST":
         context = {"page": view, "version": version, "diffs": _diffs(view, old)}

@@ -1,4 +1,4 @@
-"""The editor: a new page, a whole page or one section. Whatever happens, it comes back with what was typed."""
+"""The editor: a new page, a whole page or one section. A refusal comes back with all that was typed."""
 
 import posixpath
 from dataclasses import dataclass, field, replace
@@ -22,6 +22,7 @@ from reflection.format import edits, paths
 from reflection.projection import PageView, SectionView
 from reflection.queries import drafts, pages
 from reflection.queries.drafts import Clash
+from reflection.queries.files import read_file
 from reflection.views import picker
 from reflection.views.asking import Asked, with_answer
 
@@ -51,7 +52,9 @@ class Draft:
 
     @classmethod
     def sent(cls, request: Request) -> "Draft":
-        text, checksum, section, had = (posted(request, name) for name in ("text", "checksum", "section", "had"))
+        text, checksum, section, had = (
+            posted(request, name) for name in ("text", "checksum", "section", "had")
+        )
         sources = list(dict.fromkeys(request.POST.getlist("source")))
         return cls(text, checksum, section, sources, had, "confirmed" in request.POST)
 
@@ -71,7 +74,9 @@ class Draft:
             return replace(edit, operation="remove_section", section=self.section)
         resourced = self.confirmed or " ".join(sorted(self.sources)) != self.had
         sources = {self.section: self.sources} if resourced else None
-        return replace(edit, operation="replace_section", section=self.section, content=self.text, sources=sources)
+        return replace(
+            edit, operation="replace_section", section=self.section, content=self.text, sources=sources
+        )
 
 
 def _section(page: PageView, section: str) -> SectionView | None:
@@ -113,7 +118,10 @@ def _after_conflict(request: Request, page: PageView, draft: Draft, refusal: Ref
         clashes = [Clash(theirs.text, draft.text)]
     else:
         draft, clashes = replace(draft, section=NEW), [Clash("", draft.text)]
-    shown = [{"theirs": theirs.strip(), "diff": word_diff(theirs.strip(), mine.strip())} for theirs, mine in clashes]
+    shown = [
+        {"theirs": theirs.strip(), "diff": word_diff(theirs.strip(), mine.strip())}
+        for theirs, mine in clashes
+    ]
     return _editor(request, page, replace(draft, checksum=page.checksum), refusal, conflicts=shown)
 
 
@@ -177,5 +185,10 @@ def preview(request: Request, domain: str) -> HttpResponse:
 def upload(request: Request, domain: str) -> HttpResponse:
     request.caller.writable_page_domain(domain, PageRight.EDIT)
     file = Upload.of(request)
-    files.write_file(request.caller, domain, file.path, file.content)
+    try:
+        files.write_file(request.caller, domain, file.path, file.content, replace=False)
+    except Conflict:
+        # The same file pasted a second time needs no second copy.
+        if read_file(request.caller, domain, file.path) != file.content:
+            raise
     return file.answer(posixpath.dirname(posted(request, "path")))

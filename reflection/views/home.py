@@ -44,7 +44,11 @@ def home(request: Request) -> HttpResponse:
 
 @require_safe
 def search(request: Request) -> HttpResponse:
-    caller, text, page = admitted(request), request.GET.get("q", "").strip(), max(number(request.GET.get("page")), 1)
+    caller, text, page = (
+        admitted(request),
+        request.GET.get("q", "").strip(),
+        max(number(request.GET.get("page")), 1),
+    )
     context: dict[str, Any] = {"q": text, "page": page}
     if text:
         context |= _hits(caller, text, page)
@@ -58,7 +62,9 @@ def _hits(caller: Caller, text: str, page: int) -> dict[str, Any]:
 
     def marked(shown: str) -> SafeString:
         pieces = fulltext.marked(shown, query)
-        return SafeString("".join(format_html("<mark>{}</mark>" if hit else "{}", one) for one, hit in pieces))
+        return SafeString(
+            "".join(format_html("<mark>{}</mark>" if hit else "{}", one) for one, hit in pieces)
+        )
 
     sections = search_pages(caller, query, offset=(page - 1) * _HITS, limit=_HITS)
     engrams = finding.search(caller, text, limit=_HITS, page=page)
@@ -77,5 +83,11 @@ def _hits(caller: Caller, text: str, page: int) -> dict[str, Any]:
         | {"title": marked(hit["title"]), "snippet": marked(hit["snippet"])}
         for hit in engrams["hits"]
     ]
-    groups = [("Pages", "document-text", sections.total, in_pages), ("Engrams", "square-3-stack-3d", engrams["total"], in_engrams)]
-    return {"groups": [group for group in groups if group[3]], "more": page * _HITS < max(sections.total, engrams["total"])}
+    groups = [
+        ("Pages", "document-text", sections.total, in_pages),
+        ("Engrams", "square-3-stack-3d", engrams["total"], in_engrams),
+    ]
+    return {
+        "groups": [group for group in groups if group[3]],
+        "more": page * _HITS < max(sections.total, engrams["total"]),
+    }

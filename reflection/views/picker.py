@@ -39,19 +39,26 @@ def _asks(caller: Caller, domain: str, source: str) -> bool:
 def chosen(caller: Caller, page: PageView, part: SectionView | None, addresses: list[str]) -> list[Choice]:
     facts = caller.page_domain(page.domain)
     found = lookup.resolve(caller, [(facts, address) for address in addresses])
-    states = {address_of(one.domain or page.domain, one.permalink): one.state for one in (part.sources if part else ())}
+    states = {
+        address_of(one.domain or page.domain, one.permalink): one.state
+        for one in (part.sources if part else ())
+    }
     choices = []
     for address in addresses:
         domain, permalink = links.split_domain(address)
         title = engram.title if (engram := found.get((facts, address))) else permalink
-        choices.append(Choice(address, title, domain, _asks(caller, page.domain, domain), states.get(address, "current")))
+        choices.append(
+            Choice(address, title, domain, _asks(caller, page.domain, domain), states.get(address, "current"))
+        )
     return choices
 
 
 def found(caller: Caller, domain: str, query: str, taken: Collection[str]) -> dict[str, Any]:
     hits = finding.search(caller, query, limit=8)["hits"] if query.strip() else []
     choices = [
-        Choice(address, hit["title"], hit["domain"], _asks(caller, domain, hit["domain"]), snippet=hit["snippet"])
+        Choice(
+            address, hit["title"], hit["domain"], _asks(caller, domain, hit["domain"]), snippet=hit["snippet"]
+        )
         for hit in hits
         if (address := address_of(hit["domain"], hit["permalink"])) not in taken
     ]

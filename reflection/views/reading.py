@@ -38,9 +38,17 @@ def domain_home(request: Request, domain: str) -> HttpResponse:
 
 @require_safe
 def overview(request: Request, domain: str) -> HttpResponse:
-    caller, inside, page = request.caller, request.GET.get("folder", "").strip("/"), number(request.GET.get("page"))
+    caller, inside, page = (
+        request.caller,
+        request.GET.get("folder", "").strip("/"),
+        number(request.GET.get("page")),
+    )
     prefix = inside and f"{inside}/"
-    below = [(one.path.removeprefix(prefix), one) for one in pages.tree(caller, domain) if one.path.startswith(prefix)]
+    below = [
+        (one.path.removeprefix(prefix), one)
+        for one in pages.tree(caller, domain)
+        if one.path.startswith(prefix)
+    ]
     own = [one for rest, one in below if "/" not in rest and not paths.is_pact(one.path)]
     counts = Counter(rest.partition("/")[0] for rest, _ in below if "/" in rest)
     facts = caller.page_domain(domain)
@@ -122,4 +130,8 @@ def follow(request: Request, domain: str) -> HttpResponse:
 
 def citing_pages(caller: Caller, domain: DomainFacts, permalink: str) -> SafeString | None:
     citing = pages.citing(caller, domain.name, permalink)
-    return render_to_string("reflection/citing.html", {"citing": citing, "domain": domain.name}) if citing else None
+    return (
+        render_to_string("reflection/citing.html", {"citing": citing, "domain": domain.name})
+        if citing
+        else None
+    )

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_safe
 
 from crystalline_web.access.facts import PageRight
 from crystalline_web.access.middleware import Request
-from crystalline_web.errors import Conflict, CopiedText, Invalid, ReadersChanged, SourceTooWide
+from crystalline_web.errors import Conflict, CopiedText, Invalid, NotFound, ReadersChanged, SourceTooWide
 from crystalline_web.fluid import addresses
 from crystalline_web.fluid.editing import done, form_page, form_view, number, posted
 from crystalline_web.fluid.errors import signed_in
@@ -18,8 +18,8 @@ from crystalline_web.markup import html
 from reflection.actions import pages as page_actions
 from reflection.actions import sharing
 from reflection.queries import pages, review
-from reflection.views.asking import UNTICKED, Asked, yes
 from reflection.question import NeedsYes
+from reflection.views.asking import UNTICKED, Asked, yes
 
 _PER_PAGE = 50
 # The groups in the order in which they are shown, each with the kinds of item that it holds.
@@ -93,13 +93,15 @@ def remove_source(request: Request, domain: str, page: str) -> HttpResponse:
     if request.method == "POST":
         keep, checksum = posted(request, "keep"), posted(request, "checksum")
         try:
-            sharing.remove_source_with_text(caller, domain, page, section, keep=keep, expected_checksum=checksum)
+            sharing.remove_source_with_text(
+                caller, domain, page, section, keep=keep, expected_checksum=checksum
+            )
             return done(request, "The source and its text are removed.", _back(request))
         except (Conflict, Invalid, CopiedText, SourceTooWide, NeedsYes) as error:
             refusal = error
     view = pages.read_page(caller, domain, page)
     if (part := next((one for one in view.sections if one.id == section and one.too_wide), None)) is None:
-        raise Conflict("this section is not too wide any more; load the Review again")
+        raise NotFound("the page has no such section that is too wide; load the Review again")
     context = {"page": view, "part": part, "keep": posted(request, "keep"), "back": _back(request)}
     return form_page(request, "reflection/remove_source.html", context, refusal)
 

@@ -29,7 +29,11 @@ def composers() -> SafeString:
 
 
 def _labelled(request: Request) -> str:
-    text, label, blocking = posted(request, "text").strip(), posted(request, "label"), "blocking" in request.POST
+    text, label, blocking = (
+        posted(request, "text").strip(),
+        posted(request, "label"),
+        "blocking" in request.POST,
+    )
     label = label if label in LABELS else "issue" * blocking
     return f"{label}{' (blocking)' * blocking}: {text}" if label and text else text
 
@@ -53,7 +57,9 @@ def start(request: Request, domain: str, page: str) -> HttpResponse:
         try:
             text = _labelled(request)
             return _to_thread(
-                actions.open_thread(caller, domain, page, text, section=section, quote=quote, occurrence=occurrence)
+                actions.open_thread(
+                    caller, domain, page, text, section=section, quote=quote, occurrence=occurrence
+                )
             )
         except (Invalid, Conflict, TooLarge) as error:
             refusal = _kept_on_the_form(request, error)

@@ -9,6 +9,7 @@ from tests.club import engram_text
 from tests.routes.matrix import EVERYONE, areas, outcome, routes, undone
 
 AREAS = areas()
+# CSRF tokens, and the opaque tokens of versions.
 _MASKED_TOKEN = re.compile(rb"\b[a-zA-Z0-9]{64}\b")
 
 

@@ -1,13 +1,11 @@
 """Writing engrams. A refusal comes back on the form, with all that was typed."""
 
 import posixpath
-from typing import Any
 
-from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 from django.utils.text import normalize_newlines
-from django.views.decorators.http import require_http_methods, require_POST
+from django.views.decorators.http import require_POST
 
 from crystalline_web import limits
 from crystalline_web.access.middleware import Request
