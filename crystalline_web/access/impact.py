@@ -17,7 +17,7 @@ _GRAVE = {
     "too_wide": "Sections that become too wide",
     "yeses_ended": "Yeses that end",
     "held": "Pages that the backup will hold",
-    "run_loses": "Domains that a run loses",
+    "run_loses": "Domains that a run loses, and that pages no longer draw on freely",
 }
 _HEADINGS = _GRAVE | {
     "readers_gained": "New readers",
@@ -94,17 +94,17 @@ def _audiences(asker: Caller, after: Snapshot) -> Iterator[Finding]:
     before = asker.snapshot
     pairs = [(old, after.domains[old.name]) for old in asker.engram_domains if old.name in after.domains]
     moved = {old.name for old, new in pairs if _readers(before, old) != _readers(after, new)}
+    moved_pairs = [(old, new) for old, new in pairs if old.name in moved]
     for old, new in pairs:
         if old.name in moved and asker.manages(old):
             yield from _difference("readers_gained", after, new, _readers(before, old))
             yield from _difference("readers_lost", before, old, _readers(after, new))
-        for source, new_source in pairs:
-            if old.name in moved or source.name in moved:
-                passed = rule.verdict(before, old, source).passes
-                if passed != rule.verdict(after, new, new_source).passes:
-                    kind, verb = ("run_loses", "no longer") if passed else ("run_gains", "now")
-                    text = f"a run here {verb} reads {source.name}, and pages {verb} draw on it freely"
-                    yield Finding(kind, old.name, text)
+        sources = pairs if old.name in moved else moved_pairs
+        had = {one.name for one, _ in sources if rule.verdict(before, old, one).passes}
+        has = {one.name for _, one in sources if rule.verdict(after, new, one).passes}
+        for kind, verb, names in (("run_loses", "no longer", had - has), ("run_gains", "now", has - had)):
+            if names:
+                yield Finding(kind, old.name, f"a run here {verb} reads {', '.join(sorted(names))}")
 
 
 def _readers(snapshot: Snapshot, domain: DomainFacts) -> tuple[Readers, Readers]:

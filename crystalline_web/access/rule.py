@@ -7,7 +7,7 @@ rests on that are too old to release anything new.
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import wraps
+from functools import lru_cache, wraps
 from typing import TypeVar, TypeVarTuple, cast
 
 from crystalline_web.access.facts import (
@@ -135,7 +135,17 @@ def _by_role(snapshot: Snapshot) -> tuple[Readers, Readers, dict[int, int]]:
 
 def _with(readers: Readers, more: set[int]) -> Readers:
     """Shared domains share one large set for as long as nobody is added to it."""
-    return readers if more <= readers else readers | more
+    return readers if more <= readers else _joined(readers, frozenset(more))
+
+
+@lru_cache(maxsize=64)
+def _joined(readers: Readers, more: Readers) -> Readers:
+    return readers | more
+
+
+@lru_cache(maxsize=64)
+def _beyond(reached: Readers, allowed: Readers) -> Readers:
+    return reached - allowed
 
 
 @_remembered
@@ -170,8 +180,14 @@ class Verdict:
     """Whether a page may draw on a domain, and who is in the way. Refusals never show the readers."""
 
     reason: Reason
-    accounts: Readers = frozenset()
+    reached: Readers = frozenset()
+    allowed: Readers = frozenset()
     github: Readers = frozenset()
+
+    @property
+    def accounts(self) -> Readers:
+        """Worked out when asked for: kept with every pair's verdict, it would fill the memory."""
+        return frozenset() if self.reached is self.allowed else _beyond(self.reached, self.allowed)
 
     @property
     def passes(self) -> bool:
@@ -194,7 +210,7 @@ def verdict(snapshot: Snapshot, page: DomainFacts, source: DomainFacts) -> Verdi
     if page.id == source.id:
         return Verdict(Reason.OWN_DOMAIN)
     reached, allowed = page_readers(snapshot, page), engram_readers(snapshot, source)
-    accounts = frozenset() if reached is allowed else reached - allowed
+    accounts = reached is not allowed and not reached <= allowed
     github = _github_in_the_way(page, source)
     if page.repo and not source.repo:
         reason = Reason.NOT_ON_GITHUB
@@ -204,7 +220,7 @@ def verdict(snapshot: Snapshot, page: DomainFacts, source: DomainFacts) -> Verdi
         reason = Reason.ACCOUNTS if accounts else Reason.REPOSITORY
     else:
         reason = Reason.ALL_MAY_READ
-    return Verdict(reason, accounts, github)
+    return Verdict(reason, reached, allowed, github)
 
 
 def rights_rest_on(snapshot: Snapshot, domain: DomainFacts) -> Iterator[tuple[Repo, float]]:

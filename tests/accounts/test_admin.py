@@ -67,7 +67,7 @@ def test_bulk_actions_are_all_or_nothing(club, admin):
 
 
 def test_a_grant_that_costs_a_run_a_domain_is_confirmed_first(club, admin):
-    fields = {"domain": pk("sci-fi"), "account": pk("guest"), "level": "none", "reflection": "reader"}
+    fields = {"domain": pk("sci-fi"), "account": "Guest", "level": "none", "reflection": "reader"}
     asked = admin.post(GRANTS + "add/", fields)
     assert "a run here no longer reads club" in asked.text
     assert not Grant.objects.filter(domain=pk("sci-fi"))
@@ -87,6 +87,13 @@ def test_a_confirmation_is_for_what_was_shown(club, admin):
     assert club.person("member").may_open("committee")
 
 
+def test_a_domain_gets_another_owner(club, admin):
+    page = f"{DOMAINS}{pk('committee')}/change/"
+    assert 'value="chair"' in admin.get(page).text
+    admin.post(page, {"private": "on", "owner": "treasurer"})
+    assert last() == ("admin", "admin", "domain.transfer", "treasurer")
+
+
 def test_domains_in_bulk(club, admin):
     asked = admin.post(DOMAINS, {"action": "make_private", "_selected_action": [pk("club"), pk("sci-fi")]})
     assert "Readers who lose access" in asked.text
@@ -98,9 +105,7 @@ def test_domains_in_bulk(club, admin):
 
 
 def test_a_token_and_a_lease_end_at_once(club, admin):
-    token = admin.post("/admin/accounts/token/add/", {"account": pk("runner"), "label": "cron"}).context[
-        "token"
-    ]
+    token = admin.post("/admin/accounts/token/add/", {"account": "runner", "label": "cron"}).context["token"]
     lease = leases.take_lease(Caller.bearer(token, "api", Session()), "club", "reflect")
     admin.post(f"/admin/access/lease/{lease.id}/delete/", {"post": "yes"})
     admin.post(f"/admin/accounts/token/{Token.objects.get().pk}/delete/", {"post": "yes"})

@@ -151,3 +151,10 @@ def test_status_names_a_domain_that_is_not_served(club, cli):
     found = cli("status --json").json
     assert (found["accounts"], len(found["domains"])) == (6, 3)
     assert [problem["domain"] for problem in found["problems"]] == ["all"]
+
+
+def test_a_mistyped_setting_is_named(cli):
+    config.config_file().parent.mkdir(parents=True)
+    config.config_file().write_text("service:\n  read-only: true\n  http: ':1'\nauth.mcp: false\ngithub:\n")
+    assert "ignored: auth.mcp, service.read-only." in cli("config show").err
+    assert "config.yaml: service.read-only is ignored" in cli("status").out

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, cast
 
+from django import forms
 from django.contrib import admin, messages
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
@@ -13,6 +14,7 @@ from crystalline_web.access import impact
 from crystalline_web.access.caller import Caller
 from crystalline_web.access.middleware import Request
 from crystalline_web.access.views.confirming import unconfirmed
+from crystalline_web.accounts.models import Account
 from crystalline_web.errors import Refusal
 from crystalline_web.fluid.errors import sentence
 
@@ -24,6 +26,24 @@ else:
 
 def caller_of(request: HttpRequest) -> Caller:
     return replace(cast(Request, request).caller, door="admin")
+
+
+class _AccountByName(forms.ModelChoiceField):  # type: ignore[type-arg]
+    """Typed, since a list of thousands is slow to send and no quicker to choose from."""
+
+    widget = forms.TextInput({"autocapitalize": "none", "autocomplete": "off"})
+
+    def __init__(self, **options: Any) -> None:
+        options["to_field_name"] = "username"
+        super().__init__(**options)
+
+    def prepare_value(self, value: Any) -> Any:
+        return Account.objects.get(pk=value).username if isinstance(value, int) else value
+
+    def to_python(self, value: Any) -> Any:
+        return super().to_python(value and value.strip().lower())
+
+    default_error_messages = {"invalid_choice": "There is no account of that name."}
 
 
 class _Unconfirmed(Exception):
@@ -79,6 +99,8 @@ class ThroughActions(_ModelAdmin):
     def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
         """Offer what the other model's own list shows."""
         rows = self.admin_site.get_model_admin(db_field.related_model).get_queryset(request)
+        if db_field.related_model is Account:
+            kwargs["form_class"] = _AccountByName
         return super().formfield_for_foreignkey(db_field, request, queryset=rows, **kwargs)
 
     def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:

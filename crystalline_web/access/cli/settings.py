@@ -26,6 +26,8 @@ def show_settings(key: str | None) -> None:
     cells = [(name, _spelled(row["value"]), row["source"]) for name, row in rows.items()]
     text = cells[0][1] if key else table(("SETTING", "VALUE", "FROM"), cells)
     show({name: row["value"] for name, row in rows.items()}, text)
+    if ignored := queries.ignored_keys(Caller.owner()):
+        note(f"These keys in config.yaml are not settings, and are ignored: {', '.join(ignored)}.")
 
 
 @config.command("set")

@@ -11,6 +11,7 @@ from crystalline_web.access import rule, signals
 from crystalline_web.access.caller import Caller
 from crystalline_web.access.facts import DomainFacts
 from crystalline_web.access.queries import domains as domain_queries
+from crystalline_web.access.queries.settings import ignored_keys
 from crystalline_web.jobs.models import Job
 
 
@@ -47,6 +48,9 @@ def of_instance(caller: Caller) -> tuple[dict[str, Any], list[Problem]]:
     snapshot, database = caller.snapshot, connection.settings_dict
     domains, problems = of_domains(caller, caller.engram_domains)
     problems += [Problem(name, f"not served, because {why}") for name, why in snapshot.refused.items()]
+    problems += [
+        Problem("config.yaml", f"{key} is ignored; see 'config show'") for key in ignored_keys(caller)
+    ]
     return {
         "version": __version__,
         "config": str(config.config_file()),
