@@ -38,6 +38,7 @@ SECTIONS = [
     # Knowledge
     # GitHub
     Section("GitHub", "crystalline_web.github.diagnosis:findings"),
+    Section("Backup", "reflection.backup.diagnosis:findings"),
     # Runs
     Section("Harnesses", "provisioning.doctor:harnesses", django=False),
     Section("Provisioning", "provisioning.doctor:artifacts", django=False),

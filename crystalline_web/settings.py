@@ -49,6 +49,7 @@ INSTALLED_APPS = [
     "crystalline_web.github",
     "reflection",
     "reflection.audience",
+    "reflection.backup",
 ]
 
 MIDDLEWARE = [

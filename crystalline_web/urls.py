@@ -11,6 +11,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("", include("crystalline_web.engrams.urls")),
     path("", include("crystalline_web.github.urls")),
     path("", include("reflection.audience.urls")),
+    path("", include("reflection.backup.urls")),
 ]
 
 handler400 = "crystalline_web.fluid.errors.bad_request"

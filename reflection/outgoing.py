@@ -66,6 +66,26 @@ def outgoing(domain: DomainFacts) -> Outgoing:
     return result
 
 
+def held_by_index(domain: DomainFacts) -> Outgoing:
+    """While the files cannot be read or are not served, the index still knows what must not stay out there."""
+    result = Outgoing(snapshots.current())
+    judge, held = Judge(result.snapshot, result.snapshot.domains[domain.name]), set()
+    for page in store.of_domain(domain.id):
+        wide = {trace for trace in page.content.traces if judge.too_wide(page.id, trace)}
+        names = paths.with_companions(page.path)
+        if any(section.trace in wide for section in page.content.sections):
+            held.add(page.id)
+        if wide:
+            result.held.update(
+                dict.fromkeys(names if page.id in held else names[1:], "a section is too wide")
+            )
+    closed = page_files.closed_files(
+        domain, None, lambda page, trace: page not in held and not judge.too_wide(page, trace)
+    )
+    result.held.update(dict.fromkeys(closed, "only held text links it"))
+    return result
+
+
 def _as_read(
     snapshot: Snapshot, domain: DomainFacts, page: Stored | None, path: str
 ) -> tuple[Stored | None, OnDisk]:

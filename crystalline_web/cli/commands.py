@@ -27,6 +27,7 @@ COMMANDS: dict[str, Entry] = {
     # GitHub
     "github": Entry("crystalline_web.github.cli.github:github", "Set up the App; link and admit people."),
     "origin": Entry("crystalline_web.github.cli.origin:origin", "Pull team domains and share their changes."),
+    "backup": Entry("reflection.backup.cli:backup", "Push, restore and purge the backup of pages."),
     # Runs
     # Harnesses
     "install": Entry("provisioning.cli:install", "Connect a coding harness.", django=False),

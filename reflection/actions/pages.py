@@ -21,7 +21,7 @@ from reflection.judge import Judge
 from reflection.models import Citation, Page
 from reflection.store import Stored
 
-_PACT = """\
+STARTER_PACT = """\
 # The pact
 
 How these pages are written. Curators edit it, and agents read it before they write.
@@ -52,7 +52,7 @@ def create_pact(caller: Caller, domain: DomainFacts) -> None:
     """As Reflection is switched on, under the write lock."""
     desk = Desk.unchecked(caller, domain, paths.PACT)
     if desk.page is None:
-        parts = layout.identify(sections.split(_PACT), ())
+        parts = layout.identify(sections.split(STARTER_PACT), ())
         desk.save(parts, {part.id: part for part in parts})
 
 

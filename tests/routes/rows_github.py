@@ -18,8 +18,8 @@ def for_editors(method, url, **more):
 
 
 ROWS = [
-    Row("POST", "/login/github/", EVERYONE, status=404),
-    Row("GET", "/complete/github/", EVERYONE, status=404),
+    Row("POST", "/login/github/", SIGNED_IN, status=404),
+    Row("GET", "/complete/github/", SIGNED_IN, status=404),
     Row("GET", "/github/waiting", EVERYONE),
     Row("POST", "/github/unlink", SIGNED_IN),
     Row("POST", "/github/unlink", "admin member", "chair treasurer runner guest", data={"account": "member"}),

@@ -1,0 +1,1 @@
+"""Pushing, restoring and purging."""
