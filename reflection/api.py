@@ -1,5 +1,6 @@
 """The JSON API for pages. A write goes through its tool, so that runs are denied the same things."""
 
+import base64
 from typing import Any, Literal
 
 from django.http import HttpResponse
@@ -8,6 +9,7 @@ from pydantic import ConfigDict
 
 from crystalline_web.api.base import BROWSER, Request, router
 from crystalline_web.engrams import downloads
+from crystalline_web.engrams.api import BYTES
 from crystalline_web.errors import Forbidden
 from crystalline_web.mcp import calls
 from reflection import answers
@@ -168,6 +170,23 @@ def list_assets(request: Request, domain: str) -> Answer:
 @router.get(ASSET)
 def read_asset(request: Request, domain: str, path: str) -> HttpResponse:
     return downloads.file_response(path, files.read_file(request.caller, domain, path))
+
+
+@router.put(ASSET, openapi_extra=BYTES)
+def write_asset(request: Request, domain: str, path: str, create: bool = False) -> Answer:
+    """The request's body is the file."""
+    file = {"domain": domain, "path": path, "base64": base64.b64encode(request.body).decode()}
+    return _tool(request, "write_reflection", action="write_asset", create=create, **file)
+
+
+@router.delete(ASSET)
+def delete_asset(request: Request, domain: str, path: str) -> Answer:
+    return _tool(request, "write_reflection", action="delete_asset", domain=domain, path=path)
+
+
+@router.post(REFLECTION + "/move-asset")
+def move_asset(request: Request, domain: str, body: Body[PathChange]) -> Answer:
+    return _tool(request, "write_reflection", action="move_asset", domain=domain, **body.dict())
 
 
 @router.get(REFLECTION + "/review")

@@ -5,8 +5,10 @@ from typing import Annotated, Literal
 
 from crystalline_web.access.caller import Caller
 from crystalline_web.errors import Invalid
+from crystalline_web.mcp import wording
 from crystalline_web.mcp.registry import tool
 from reflection import answers
+from reflection.actions import files as file_actions
 from reflection.actions import pages as page_actions
 from reflection.actions import threads as thread_actions
 from reflection.actions.write import Edit, write_page
@@ -47,7 +49,7 @@ def write_reflection(
     caller: Caller,
     domain: Domain,
     path: Annotated[str, "The page, ending in .md; for the asset actions, the file, below assets/."],
-    action: Literal["write", "move", "delete"] = "write",
+    action: Literal["write", "move", "delete", "write_asset", "move_asset", "delete_asset"] = "write",
     markdown: Annotated[
         str | None, "The whole page. Keep the <!-- r:id --> lines under its headings."
     ] = None,
@@ -62,11 +64,12 @@ def write_reflection(
     expected_checksum: Annotated[
         str | None, "From your last read. If the page changed since, nothing is written."
     ] = None,
-    create: Annotated[bool, "Refuse if the page is already there."] = False,
+    create: Annotated[bool, "Refuse if the page or file is already there."] = False,
     to: Annotated[str | None, "For a move: the new path."] = None,
+    base64: Annotated[str | None, "For write_asset: the file, of up to 10 MiB."] = None,
     basis: str | None = None,
 ) -> Answer:
-    """Write, move or delete a Reflection page. Each `## ` heading starts a section.
+    """Write, move or delete a Reflection page, or a file for pages. Each `## ` heading starts a section.
 
     Name the `sources` of each section that you write, and pass `expected_checksum` when you change a page.
     A section may draw on another domain only if everyone who reads the page may read that domain. If not,
@@ -80,6 +83,16 @@ def write_reflection(
             return {"domain": domain, "path": to, "from": path, "to": to}
         case "delete":
             page_actions.delete_page(caller, domain, path, expected_checksum)
+            return {"domain": domain, "path": path, "deleted": True}
+        case "write_asset":
+            data = wording.decoded(needs("base64", base64))
+            written = file_actions.write_file(caller, domain, path, data, replace=not create)
+            return {"domain": domain, "path": written, "size": len(data)}
+        case "move_asset":
+            moved = file_actions.move_file(caller, domain, path, needs("to", to))
+            return {"domain": domain, "path": moved, "from": path, "to": moved}
+        case "delete_asset":
+            file_actions.delete_file(caller, domain, path)
             return {"domain": domain, "path": path, "deleted": True}
     if not operation and (content or section):
         raise Invalid("section and content go with an operation; the whole page goes in markdown")

@@ -1,8 +1,11 @@
 """Saying what is wrong with arguments, the same way for tools and for the API."""
 
+import base64
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
+
+from crystalline_web.errors import Invalid
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
@@ -19,6 +22,13 @@ def _fault(error: Mapping[str, Any], known: Sequence[str]) -> str:
     if error["type"] == "extra_forbidden":
         return f"there is no parameter {where!r}" + (f" (there are {', '.join(known)})" if known else "")
     return f"{where}: {error['msg'][:1].lower()}{error['msg'][1:]}"
+
+
+def decoded(text: str) -> bytes:
+    try:
+        return base64.b64decode("".join(text.split()), validate=True)
+    except ValueError:
+        raise Invalid("`base64` is not valid Base64") from None
 
 
 def unstorable(value: Any) -> bool:
