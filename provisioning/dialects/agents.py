@@ -92,8 +92,7 @@ def _carry_tools(fields: dict[str, Any], form: Agents, remarks: Remarks) -> None
         remarks.say(f"the tools {', '.join(f'`{tool}`' for tool in lost)} are left out")
     fields["tools"] = [form.tools[tool] for tool in known] if form.tools else known
     if not known and form.no_tools_means_all:
-        del fields["tools"]
-        remarks.say("the field `tools` is dropped", widens=True)
+        raise Skipped("none of its tools exists there, and an empty list would give it every tool")
 
 
 def _only_reads(fields: dict[str, Any]) -> bool:

@@ -117,7 +117,8 @@ def test_tools_get_each_harness_s_names_and_never_grow():
     assert said == {"the tools `Bash(git log:*)`, `Task` are left out": "note"}
     assert fields_of("qwen", text)[0]["disallowedTools"] == ["web_search"]
     assert fields_of("claude-code", agent(tools="[read_file, replace]"))[0]["tools"] == ["Read", "Edit"]
-    assert "widens" in fields_of("qwen", agent(tools="Task"))[1].values()
+    with pytest.raises(Skipped, match="every tool"):
+        fields_of("qwen", agent(tools="Task"))
     assert "widens" in fields_of("gemini", agent(disallowedTools="Bash"))[1].values()
 
 
