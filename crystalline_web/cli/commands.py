@@ -20,6 +20,17 @@ COMMANDS: dict[str, Entry] = {
     "domain": Entry("crystalline_web.access.cli.domain:domain", "Register domains; decide who reads them."),
     "access": Entry("crystalline_web.access.cli.explain:access", "Explain who reads what; the audit log."),
     # Knowledge
+    "sync": Entry("crystalline_web.engrams.cli:sync", "Index what changed on disk."),
+    "reindex": Entry("crystalline_web.engrams.cli:reindex", "Index every file again."),
+    "search": Entry("crystalline_web.engrams.cli:search", "Search engrams."),
+    "read": Entry("crystalline_web.engrams.cli:read", "Print an engram."),
+    "write": Entry("crystalline_web.engrams.cli:write", "Write a new engram."),
+    "edit": Entry("crystalline_web.engrams.cli:edit", "Change part of an engram."),
+    "move": Entry("crystalline_web.engrams.cli:move", "Move or rename an engram."),
+    "delete": Entry("crystalline_web.engrams.cli:delete", "Delete an engram."),
+    "context": Entry("crystalline_web.engrams.cli:context", "Show what surrounds an engram."),
+    "recent": Entry("crystalline_web.engrams.cli:recent", "List what changed lately."),
+    "verify": Entry("crystalline_web.engrams.verify:verify", "Check engram files."),
     # Agents
     "mcp": Entry("crystalline_web.mcp.cli:mcp", "Serve MCP on standard input and output.", django=False),
     "tool": Entry("crystalline_web.mcp.cli:tool", "Call one MCP tool and print its answer.", django=False),
