@@ -11,7 +11,7 @@ access_changed = Signal()
 # Outside any lock: the lists of `repos` are needed and stale. A receiver fetches them or gives up.
 readers_wanted = Signal()
 
-# After a domain is registered: `domain`, `caller`. Receivers return once it is pulled or indexed.
+# After a domain is registered: `domain`, `caller`, `progress`. Receivers pull or index it, and return.
 domain_added = Signal()
 
 # In the transaction that ends a lease: `lease`, and `expired` when another runner took it over.

@@ -19,6 +19,7 @@ COMMANDS: dict[str, Entry] = {
     "users": Entry("crystalline_web.access.cli.users:users", "Manage accounts, passwords and tokens."),
     "domain": Entry("crystalline_web.access.cli.domain:domain", "Register domains; decide who reads them."),
     "access": Entry("crystalline_web.access.cli.explain:access", "Explain who reads what; the audit log."),
+    "instance": Entry("crystalline_web.instance.cli:instance", "Back up database and keys.", django=False),
     # Knowledge
     "sync": Entry("crystalline_web.engrams.cli:sync", "Index what changed on disk."),
     "reindex": Entry("crystalline_web.engrams.cli:reindex", "Index every file again."),

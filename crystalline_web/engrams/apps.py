@@ -12,7 +12,7 @@ class EngramsConfig(AppConfig):
         domain_added.connect(_index_new_domain)
 
 
-def _index_new_domain(domain: Any, **_: Any) -> None:
+def _index_new_domain(domain: Any, progress: Any = None, **_: Any) -> None:
     from crystalline_web.engrams import index
 
-    index.sync([domain])
+    index.sync([domain], progress=progress)

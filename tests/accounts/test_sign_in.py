@@ -3,6 +3,7 @@ from datetime import timedelta
 
 import pytest
 from axes.models import AccessAttempt
+from django.contrib.sessions.models import Session
 from django.db.models import F
 from django.test import Client
 from django.utils import timezone
@@ -10,6 +11,7 @@ from django.utils import timezone
 from crystalline_web import config
 from crystalline_web.access.actions import accounts, links
 from crystalline_web.access.caller import Caller
+from crystalline_web.access.tasks import forget_expired_sessions
 from crystalline_web.accounts.models import Account, PasswordLink
 from crystalline_web.jobs.actions import run_due
 from tests.club import PASSWORD
@@ -84,7 +86,7 @@ def test_many_names_from_one_network_are_throttled(club):
 def test_the_throttle_costs_other_requests_no_query(club, django_assert_num_queries):
     client = club.client("member")
     who(client)
-    with django_assert_num_queries(3):
+    with django_assert_num_queries(2):
         who(client)
 
 
@@ -158,3 +160,11 @@ def test_a_new_password_or_address_takes_the_current_password(club):
     client.post("/profile/password", NEW | {"current": PASSWORD})
     assert who(client) == "member"
     assert sign_in("member", NEW["password"]).status_code == 302
+
+
+def test_expired_sessions_are_cleared_away(club):
+    club.client("member")
+    Session.objects.update(expire_date=timezone.now())
+    kept = club.client("chair")
+    forget_expired_sessions("")
+    assert (Session.objects.count(), who(kept)) == (1, "chair")

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,7 @@ def add_domain(
     origin: Origin | None = None,
     private: bool = False,
     owner: str | None = None,
+    progress: Callable[[str, int, int], None] | None = None,
 ) -> DomainFacts:
     """Register a domain, and return once it is indexed. A folder that exists is not written to."""
     _require_registrar(caller)
@@ -52,7 +54,7 @@ def add_domain(
         _entry(config.load(), name, folder, virtual, origin)
         config.branch(tree, "domains")[name] = _spelled(entry)
     caller = caller.refreshed()
-    signals.domain_added.send(Domain, domain=caller.snapshot.domains[name], caller=caller)
+    signals.domain_added.send(Domain, domain=caller.snapshot.domains[name], caller=caller, progress=progress)
     return caller.refreshed().snapshot.domains[name]
 
 

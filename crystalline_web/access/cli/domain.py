@@ -12,7 +12,7 @@ from crystalline_web.access.cli.changes import carry_out, dry_run_option
 from crystalline_web.access.cli.status import domain_table, with_problems
 from crystalline_web.access.queries import domains as queries
 from crystalline_web.access.queries import status
-from crystalline_web.cli.output import note, show, table
+from crystalline_web.cli.output import note, progress, show, table
 
 
 @click.group()
@@ -52,7 +52,14 @@ def add(
     """Register a domain and index it. Without PATH it goes under domains_root."""
     place = actions.origin_of(origin, branch=branch)
     added = actions.add_domain(
-        Caller.owner(), name, path, virtual=virtual, origin=place, private=private, owner=owner
+        Caller.owner(),
+        name,
+        path,
+        virtual=virtual,
+        origin=place,
+        private=private,
+        owner=owner,
+        progress=progress,
     )
     (row,), problems = status.of_domains(Caller.owner(), [added])
     counted = f", with {row['engrams']:,} engram{'s' * (row['engrams'] != 1)}" if "engrams" in row else ""
