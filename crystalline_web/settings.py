@@ -50,6 +50,7 @@ INSTALLED_APPS = [
     "reflection",
     "reflection.audience",
     "reflection.backup",
+    "reflection.queue",
 ]
 
 MIDDLEWARE = [

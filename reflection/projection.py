@@ -224,7 +224,7 @@ class Seen:
         return SectionView(
             *(False, section.id, section.heading, section.text, section.body),
             *(tuple(sources), len(section.sources) - len(sources), tuple(disclosed), tuple(too_wide)),
-            changed=reflected.digest != section.digest if reflected else not section.empty,
+            changed=section.differs_from(reflected),
             author=section.author,
             author_kind=section.author_kind,
             at=section.at,

@@ -192,8 +192,7 @@ def _reflect(
     by_agent = desk.author.kind == "agent"
 
     def settled(old: Section | None) -> bool:
-        reflected = baseline.get(old.id) if old else None
-        return old is None or (reflected.digest == old.digest if reflected else old.empty)
+        return old is None or not old.differs_from(baseline.get(old.id))
 
     def marked(record: dict[str, object]) -> dict[str, object]:
         names = record.get("changed_by")

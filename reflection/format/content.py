@@ -1,6 +1,7 @@
 """What a page holds, whole. Only the projection may hand any of it to a reader."""
 
 import json
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -10,11 +11,12 @@ from crystalline_web.markup import sections
 
 # Stands for the domain of a source that the backup sealed under another key. No domain has this name.
 SEALED = "(sealed)"
+_TICKED = re.compile(r"^([ \t>]*+(?:[-*+]|\d{1,9}[.)])[ \t]++\[)[xX](?=\])", re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class Source:
-    engram: str
+    engram: str = ""
     checksum: str = ""
     # Empty for the page's own domain.
     domain: str = ""
@@ -60,6 +62,17 @@ class Section:
     @cached_property
     def digest(self) -> str:
         return sections.digest(self.text)
+
+    @cached_property
+    def gist(self) -> str:
+        """The digest with every task unticked: ticking one off says nothing new."""
+        return sections.digest(_TICKED.sub(r"\1 ", self.text)) if _TICKED.search(self.text) else self.digest
+
+    def differs_from(self, reflected: "Section | None") -> bool:
+        """Whether it is feedback, given its baseline."""
+        if reflected is None:
+            return bool(self.text.strip())
+        return reflected.text != self.text and reflected.gist != self.gist
 
     @property
     def body(self) -> str:

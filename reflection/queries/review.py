@@ -1,19 +1,18 @@
-"""What the rule puts before curators: sections that are too wide, and pages that cannot be read."""
+"""The Review: every open item. Those that the rule raises are found here, the rest in `reflection.queue`."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 from crystalline_web.access import rule
 from crystalline_web.access.caller import Caller
 from crystalline_web.access.facts import DomainFacts, PageRight
 from reflection import clearing, projection, question
 from reflection.format.content import Section
-from reflection.judge import Judge
 from reflection.models import Citation, Page
 from reflection.projection import Seen
 from reflection.queries import pages
-
-Item = dict[str, Any]
+from reflection.queue import assets, feedback, sources, structure
+from reflection.queue.items import Item, Row, Scope, on_page, ordered
 
 
 def too_wide_for(seen: Seen, section: Section) -> list[str]:
@@ -28,46 +27,29 @@ def shareable(seen: Seen, section: Section) -> question.Wanted:
 
 def curated(caller: Caller, names: Sequence[str] = ()) -> list[DomainFacts]:
     """Of the named domains, or of all, those whose pages the caller curates."""
-    domains = [projection.served_domain(caller, name) for name in names] or pages.reflecting(caller)
+    domains = [projection.served_domain(caller, name) for name in dict.fromkeys(names)]
+    domains = domains or pages.reflecting(caller)
     return [domain for domain in domains if caller.page_right(domain) == PageRight.CURATE]
 
 
-def item(
-    seen: Seen, what: str, section: Section | None, since: float, kind: str = "update", **extra: Any
-) -> Item:
-    return {
-        "kind": kind,
-        "what": what,
-        "domain": seen.domain.name,
-        "path": seen.page.path,
-        "title": seen.title,
-        "section": section.id if section else None,
-        "heading": section.heading if section else None,
-        "age_secs": max(0, int(seen.caller.now - since)),
-        **extra,
-    }
-
-
-def too_wide_items(caller: Caller, domains: Sequence[DomainFacts]) -> list[Item]:
-    world, doubtful = caller.snapshot, set()
-    for domain, sections in clearing.cited(
-        Citation.objects.filter(domain__in=[one.id for one in domains])
-    ).items():
-        judge = Judge(world, world.domains_by_id[domain])
+def _too_wide(scope: Scope) -> Iterator[Item]:
+    caller, doubtful = scope.caller, set()
+    for domain, sections in clearing.cited(Citation.objects.filter(domain__in=list(scope.by_id))).items():
+        judge = scope.judges[domain]
         doubtful |= {
             one.page for one in sections if any(map(caller.may_open, judge.too_wide(one.page, one.trace)))
         }
-    return [
-        _too_wide_item(seen, section, wide)
-        for seen in pages.seen_pages(caller, doubtful)
-        for section in seen.content.sections
-        if (wide := too_wide_for(seen, section))
-    ]
+    for seen in scope.pages(doubtful):
+        for section in seen.content.sections:
+            if wide := too_wide_for(seen, section):
+                shown = seen.sections.get(section.id)
+                details = partial(_too_wide_row, seen, section, wide)
+                yield on_page(seen, "source_too_wide", shown, shown.at if shown else caller.now, "", details)
 
 
-def _too_wide_item(seen: Seen, section: Section, wide: list[str]) -> Item:
+def _too_wide_row(seen: Seen, section: Section, wide: list[str]) -> Row:
     caller, world = seen.caller, seen.caller.snapshot
-    sources = seen.source_views(source for source in section.sources if source.domain in wide).values()
+    views = seen.source_views(source for source in section.sources if source.domain in wide).values()
     shown = section.id in seen.sections
     wanted = shareable(seen, section) if shown and caller.can_be_asked and not seen.page.problem else {}
     known = all(
@@ -79,38 +61,37 @@ def _too_wide_item(seen: Seen, section: Section, wide: list[str]) -> Item:
         " It reaches no new reader until a curator removes the source and its text, or shares it on purpose."
     )
     note += " Until then the page is held back from the backup." * bool(seen.domain.repo)
-    return item(
-        seen,
-        "source_too_wide",
-        section if shown else None,
-        section.at if shown else caller.now,
-        sources=[{key: value for key, value in one._asdict().items() if value} for one in sources],
-        note=note if shown else f"{note} It also awaits the review of a domain that you cannot open.",
-        text=section.text if shown else None,
-        held=bool(seen.domain.repo),
-        question=f"{asked.title}\n\n{asked.text}" if asked else None,
-        basis=asked.basis if asked else None,
-    )
+    return {
+        "sources": [{key: value for key, value in one._asdict().items() if value} for one in views],
+        "note": note if shown else f"{note} It also awaits the review of a domain that you cannot open.",
+        "text": section.text if shown else None,
+        "held": bool(seen.domain.repo),
+        "question": f"{asked.title}\n\n{asked.text}" if asked else None,
+        "basis": asked.basis if asked else None,
+    }
 
 
-def unreadable_items(caller: Caller, domains: Sequence[DomainFacts]) -> list[Item]:
-    broken = Page.objects.filter(domain__in=[one.id for one in domains], gone=False).exclude(problem="")
-    return [
-        item(
-            seen,
-            "page_unreadable",
-            None,
-            caller.now,
-            note=seen.page.problem,
-            restorable=bool(seen.page.trusted),
-            held=bool(seen.domain.repo),
-        )
-        for seen in pages.seen_pages(caller, set(broken.values_list("id", flat=True)))
-    ]
+def _unreadable(scope: Scope) -> Iterator[Item]:
+    broken = Page.objects.filter(domain__in=list(scope.by_id), gone=False).exclude(problem="")
+    for seen in scope.pages(set(broken.values_list("id", flat=True))):
+        page = seen.page
+        details = {"note": page.problem, "restorable": bool(page.trusted), "held": bool(seen.domain.repo)}
+        yield on_page(seen, "page_unreadable", None, scope.caller.now, page.problem, details.copy)
 
 
-def review_items(caller: Caller, names: Sequence[str] = ()) -> list[Item]:
+_FINDERS = (
+    *(_too_wide, _unreadable, feedback.changes, feedback.threads),
+    *(sources.stale, sources.unreflected, structure.off_structure, assets.assets),
+)
+
+
+def open_items(caller: Caller, domains: Sequence[DomainFacts]) -> list[Item]:
+    """`domains` come from `curated`."""
+    scope = Scope(caller, domains)
+    return ordered(item for find in _FINDERS for item in find(scope)) if domains else []
+
+
+def review_items(caller: Caller, names: Sequence[str] = ()) -> list[Row]:
     """For the named domains, or all. Whoever does not curate a domain gets nothing of it."""
-    domains = curated(caller, names)
-    found = [*too_wide_items(caller, domains), *unreadable_items(caller, domains)]
-    return [{"n": number, **one} for number, one in enumerate(found, 1)]
+    found = open_items(caller, curated(caller, names))
+    return [item.row(number, caller.now) for number, item in enumerate(found, 1)]

@@ -34,7 +34,9 @@ def section(club, name, heading, path="dune.md"):
 
 
 def items(club, name="chair"):
-    return review.review_items(club.person(name))
+    """Those that the rule raises."""
+    found = review.review_items(club.person(name))
+    return [one for one in found if one["what"] in ("source_too_wide", "page_unreadable")]
 
 
 def newcomer(club, name="newcomer", role="viewer"):

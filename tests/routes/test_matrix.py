@@ -10,7 +10,7 @@ from tests.routes.matrix import EVERYONE, areas, outcome, routes, undone
 
 AREAS = areas()
 # CSRF tokens, and the opaque tokens of versions.
-_MASKED_TOKEN = re.compile(rb"\b[a-zA-Z0-9]{64}\b")
+_MASKED_TOKEN = re.compile(rb"\b[a-zA-Z0-9]{64}\b|age_secs\": \d+")
 
 
 def prepared(area, club):

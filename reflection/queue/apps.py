@@ -1,0 +1,30 @@
+"""What the queue listens to. Each receiver imports late, so that commands start quickly."""
+
+from typing import Any
+
+from django.apps import AppConfig
+
+
+class QueueConfig(AppConfig):
+    name = "reflection.queue"
+    label = "reflect_queue"
+
+    def ready(self) -> None:
+        from crystalline_web.engrams import signals as engrams
+        from reflection import signals
+
+        signals.page_changed.connect(_mark)
+        for signal in (signals.page_changed, signals.domain_changed, engrams.domain_synced):
+            signal.connect(_count_soon)
+
+
+def _mark(page: Any, before: Any, **_: Any) -> None:
+    from reflection.queue import marks
+
+    marks.update(page, before)
+
+
+def _count_soon(**_: Any) -> None:
+    from reflection.queue import tasks
+
+    tasks.count_soon()

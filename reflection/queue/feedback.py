@@ -1,0 +1,164 @@
+"""What people did: their changes to pages and to the pact, and the threads in which they wait."""
+
+import difflib
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+from crystalline_web.engrams import sql
+from crystalline_web.errors import Refusal
+from crystalline_web.markup.frontmatter import Document
+from reflection.format import block, paths, threadfile
+from reflection.format.content import Section, Thread
+from reflection.projection import Seen
+from reflection.queue import marks
+from reflection.queue.items import Item, Row, Scope, on_page, seconds
+from reflection.queue.models import Mark
+
+_DIFF_CHARACTERS = 20_000
+# Comparing lines costs their product at worst. Past this, the differing stretch is shown whole.
+_COMPARISONS = 250_000
+
+
+class Difference(NamedTuple):
+    """Either side is None where there is no such text, or the caller does not see it."""
+
+    before: Section | None
+    after: Section | None
+
+    @property
+    def section(self) -> Section:
+        return self.after or self.before or Section("")
+
+    @property
+    def what(self) -> str:
+        if self.after is None or self.after.empty:
+            return "removed"
+        return "changed" if self.before else "new"
+
+    @property
+    def texts(self) -> tuple[str, str]:
+        return self.before.text if self.before else "", self.after.text if self.after else ""
+
+    @property
+    def state(self) -> str:
+        return f"{self.section.id} {self.after.gist if self.after else ''}"
+
+
+def differences(seen: Seen) -> list[Difference]:
+    pairs = (
+        Difference(seen.baseline.get(key), seen.sections.get(key)) for key in marks.differing(seen.content)
+    )
+    return [pair for pair in pairs if pair.before or (pair.after and not pair.after.empty)]
+
+
+def diff(before: str, after: str) -> str:
+    old, new = ([line.rstrip() for line in text.strip("\n").splitlines()] for text in (before, after))
+    if len(old) * len(new) <= _COMPARISONS:
+        lines = list(difflib.unified_diff(old, new, lineterm=""))[2:]
+    else:
+        had, has = set(old), set(new)
+        lines = [f"-{line}" for line in old if line not in has] + [
+            f"+{line}" for line in new if line not in had
+        ]
+    text = "\n".join(lines)
+    return text if len(text) <= _DIFF_CHARACTERS else text[:_DIFF_CHARACTERS] + "\n… (read the page for more)"
+
+
+def changes(scope: Scope) -> Iterator[Item]:
+    marked = marks.marked(scope.domains, Mark.What.DIFFERS)
+    for seen in scope.pages(marked):
+        since = marked[seen.page.id]
+        timed = [
+            (one, one.after.at if one.after else since.get(one.section.id, scope.caller.now))
+            for one in differences(seen)
+        ]
+        if not paths.is_pact(seen.page.path):
+            yield from (
+                on_page(seen, one.what, one.section, at, one.state, partial(_change, seen, one))
+                for one, at in timed
+                if not _is_asked_about(seen, one.section, at)
+            )
+        elif timed:
+            parts = [one for one, _ in timed]
+            state, first = " ".join(one.state for one in parts), min(at for _, at in timed)
+            yield on_page(seen, "pact_changed", None, first, state, partial(_pact, seen, parts))
+
+
+def _is_asked_about(seen: Seen, section: Section, changed_at: float) -> bool:
+    """An agent's open question hides the change that it is about, and no later one."""
+    return any(
+        thread.status == "open"
+        and thread.section == section.id
+        and (
+            section.record.get("answered_by") == thread.id
+            or (thread.answers_feedback and seconds(thread.entries[0].at, changed_at) >= int(changed_at))
+        )
+        for thread in seen.threads.values()
+    )
+
+
+def _change(seen: Seen, change: Difference) -> Row:
+    named = list(filter(seen.may_name, change.section.sources))
+    return {
+        "diff": diff(*change.texts),
+        "changed_by": _changed_by(seen, change),
+        "sources": [
+            {key: value for key, value in one._asdict().items() if value}
+            for one in seen.source_views(named).values()
+        ],
+        "hidden_sources": len(change.section.sources) - len(named),
+        "checksum": seen.checksum,
+    }
+
+
+def _changed_by(seen: Seen, change: Difference) -> list[str]:
+    record = change.section.record
+    if change.after is None:
+        try:
+            records = block.read(Document.parse(seen.content.head), seen.domain.name)
+        except Refusal:
+            return []
+        record = records.get(change.section.id, block.Record()).rest
+    names = record.get("changed_by")
+    return list(map(str, names)) if isinstance(names, list) else []
+
+
+def _pact(seen: Seen, parts: list[Difference]) -> Row:
+    return {
+        "diff": diff(*("\n".join(side) for side in zip(*(one.texts for one in parts), strict=True))),
+        "sections": [one.section.heading or one.section.id for one in parts],
+        "changed_by": list(dict.fromkeys(name for one in parts for name in _changed_by(seen, one))),
+        "checksum": seen.checksum,
+    }
+
+
+def threads(scope: Scope) -> Iterator[Item]:
+    rows = sql.rows(
+        "SELECT DISTINCT t.page_id FROM reflection_page p CROSS JOIN reflection_threadrow t "
+        f"WHERE t.page_id = p.id AND {sql.among('p.domain_id')} AND t.waiting_on = 'agent'",
+        scope.ids,
+    )
+    for seen in scope.pages([row[0] for row in rows]):
+        yield from (_thread_item(seen, one) for one in seen.threads.values() if one.waiting_on == "agent")
+
+
+def _thread_item(seen: Seen, thread: Thread) -> Item:
+    speakers = [entry.author_kind for entry in thread.entries]
+    answered = len(speakers) - speakers[::-1].index("agent") if "agent" in speakers else 0
+    waiting = thread.entries[answered:]
+    labels = (threadfile.label_of(entry.text) for entry in (*waiting[::-1], thread.entries[0]))
+    label = next((one for one in labels if one.name), threadfile.Label("", (), ""))
+    last = next((entry for entry in waiting[::-1] if entry.text), thread.entries[0])
+    details = {
+        "thread": thread.id,
+        "label": label.name or None,
+        "blocking": label.blocking,
+        "author": last.author,
+        "text": last.text[:2000],
+        "quote": thread.quote or None,
+        "anchor": thread.anchor,
+    }
+    section = seen.sections.get(thread.section) or Section(thread.section, thread.heading)
+    since, state = seconds(waiting[0].at, seen.caller.now), f"{thread.id} {len(thread.entries)}"
+    return on_page(seen, "thread", section, since, state, details.copy, blocking=label.blocking)

@@ -1,0 +1,122 @@
+"""What an item is, where the finders look, and the order in which items are worked off."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any
+
+from crystalline_web import files
+from crystalline_web.access.caller import Caller
+from crystalline_web.access.facts import DomainFacts
+from crystalline_web.engrams import sql
+from reflection import store
+from reflection.format.content import Section
+from reflection.judge import Judge
+from reflection.projection import Seen
+
+Row = dict[str, Any]
+
+KINDS = ("feedback", "update", "review")
+_KIND_OF = {"new": "feedback", "changed": "feedback", "removed": "feedback", "thread": "review"}
+# Only a person can clear these, so they start no run.
+FOR_PEOPLE = ("source_too_wide", "source_unavailable", "page_unreadable", "asset_unreferenced")
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """Made from the projection, for one caller."""
+
+    what: str
+    domain: str
+    path: str | None
+    title: str | None
+    section: str | None
+    heading: str | None
+    since: float
+    # Changes whenever the item is worth a new look.
+    state: str
+    # The row's other keys. Diffs and questions cost time, so only rows that are shown have them made.
+    details: Callable[[], Row]
+    blocking: bool = False
+
+    @property
+    def kind(self) -> str:
+        return _KIND_OF.get(self.what, "update")
+
+    @property
+    def fingerprint(self) -> str:
+        return files.sha256(repr((self.what, self.path, self.section, self.state)).encode())[:24]
+
+    def row(self, number: int, now: float) -> Row:
+        place = {"domain": self.domain, "path": self.path, "title": self.title, "section": self.section}
+        head = {"n": number, "kind": self.kind, "what": self.what, **place, "heading": self.heading}
+        return head | {"age_secs": max(0, int(now - self.since))} | self.details()
+
+
+def on_page(
+    seen: Seen,
+    what: str,
+    section: Section | None,
+    since: float,
+    state: str,
+    details: Callable[[], Row],
+    *,
+    blocking: bool = False,
+) -> Item:
+    key, heading = (section.id, section.heading) if section else (None, None)
+    return Item(
+        what, seen.domain.name, seen.page.path, seen.title, key, heading, since, state, details, blocking
+    )
+
+
+def last_change(seen: Seen) -> float:
+    """A withheld section does not lend the page its time."""
+    return max((one.at for one in seen.sections.values() if not one.empty), default=seen.caller.now)
+
+
+def seconds(written: str, otherwise: float) -> float:
+    try:
+        moment = datetime.fromisoformat(written)
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    except (ValueError, OverflowError):
+        return otherwise
+
+
+class Scope:
+    """The domains that one caller curates. Each page is projected once, however many finders want it."""
+
+    def __init__(self, caller: Caller, domains: Sequence[DomainFacts]) -> None:
+        self.caller, self.domains = caller, domains
+        self.by_id = {domain.id: domain for domain in domains}
+        self._seen: dict[int, Seen] = {}
+
+    @cached_property
+    def ids(self) -> Any:
+        """The parameter for `sql.among`."""
+        return sql.listed(self.by_id)
+
+    @cached_property
+    def judges(self) -> dict[int, Judge]:
+        return {domain.id: Judge(self.caller.snapshot, domain) for domain in self.domains}
+
+    def pages(self, ids: Collection[int]) -> list[Seen]:
+        if unseen := [pk for pk in ids if pk not in self._seen]:
+            for pk, page in store.by_ids(unseen).items():
+                if page.domain_id in self.by_id and (page.trusted or self.caller.is_admin):
+                    domain = self.by_id[page.domain_id]
+                    self._seen[pk] = Seen(self.caller, domain, page, self.judges[domain.id])
+        return [self._seen[pk] for pk in ids if pk in self._seen]
+
+
+def ordered(items: Iterable[Item]) -> list[Item]:
+    """By section, the one that has waited longest first. In a section: feedback, updates, then threads."""
+    groups: dict[tuple[str, str, str], list[Item]] = {}
+    for item in items:
+        groups.setdefault((item.domain, item.path or "", item.section or ""), []).append(item)
+    places = sorted(groups, key=lambda place: (min(item.since for item in groups[place]), place))
+    return [item for place in places for item in sorted(groups[place], key=_within_section)]
+
+
+def _within_section(item: Item) -> tuple[int, bool, float, str, str]:
+    return KINDS.index(item.kind), not item.blocking, item.since, item.what, item.state
