@@ -11,6 +11,7 @@ from reflection import answers
 from reflection.actions import files as file_actions
 from reflection.actions import pages as page_actions
 from reflection.actions import threads as thread_actions
+from reflection.actions.settle import settle
 from reflection.actions.write import Edit, write_page
 from reflection.answers import Answer
 from reflection.format import edits
@@ -49,7 +50,9 @@ def write_reflection(
     caller: Caller,
     domain: Domain,
     path: Annotated[str, "The page, ending in .md; for the asset actions, the file, below assets/."],
-    action: Literal["write", "move", "delete", "write_asset", "move_asset", "delete_asset"] = "write",
+    action: Literal[
+        "write", "move", "delete", "settle", "write_asset", "move_asset", "delete_asset"
+    ] = "write",
     markdown: Annotated[
         str | None, "The whole page. Keep the <!-- r:id --> lines under its headings."
     ] = None,
@@ -67,6 +70,10 @@ def write_reflection(
     create: Annotated[bool, "Refuse if the page or file is already there."] = False,
     to: Annotated[str | None, "For a move: the new path."] = None,
     base64: Annotated[str | None, "For write_asset: the file, of up to 10 MiB."] = None,
+    sections: Annotated[
+        list[str] | None, "For settle, which accepts people's changes as they stand. By default, all."
+    ] = None,
+    outcome: Annotated[Literal["kept"], "For settle."] = "kept",
     basis: str | None = None,
 ) -> Answer:
     """Write, move or delete a Reflection page, or a file for pages. Each `## ` heading starts a section.
@@ -84,6 +91,9 @@ def write_reflection(
         case "delete":
             page_actions.delete_page(caller, domain, path, expected_checksum)
             return {"domain": domain, "path": path, "deleted": True}
+        case "settle":
+            settled = settle(caller, domain, path, sections, expected_checksum)
+            return {"domain": domain, "outcome": outcome} | settled._asdict()
         case "write_asset":
             data = wording.decoded(needs("base64", base64))
             written = file_actions.write_file(caller, domain, path, data, replace=not create)

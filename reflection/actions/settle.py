@@ -19,7 +19,6 @@ class Settled(NamedTuple):
     checksum: str
     # The ids of the sections that were waiting.
     settled: list[str]
-    outcome: str = "kept"
 
 
 def settle(

@@ -38,5 +38,5 @@ def summary(caller: Caller, name: str) -> dict[str, Any]:
         "open_threads": len(waiting),
         "waiting_on_agent": waiting.count("agent"),
         "waiting_on_people": waiting.count("people"),
-        "review": len(review.review_items(caller, [name])),
+        "review": review.count(caller, [name]),
     }

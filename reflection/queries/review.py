@@ -91,6 +91,10 @@ def open_items(caller: Caller, domains: Sequence[DomainFacts]) -> list[Item]:
     return ordered(item for find in _FINDERS for item in find(scope)) if domains else []
 
 
+def count(caller: Caller, names: Sequence[str] = ()) -> int:
+    return len(open_items(caller, curated(caller, names)))
+
+
 def review_items(caller: Caller, names: Sequence[str] = ()) -> list[Row]:
     """For the named domains, or all. Whoever does not curate a domain gets nothing of it."""
     found = open_items(caller, curated(caller, names))

@@ -37,7 +37,7 @@ def home(request: Request) -> HttpResponse:
         "pages": [one for one in pages.recent(caller, 30) if not paths.is_pact(one.path)][:8],
         "engrams": listing.recent(caller, timeframe="30d", limit=5)["engrams"],
         "answered": answered,
-        "to_review": len(review.review_items(caller)) if caller.identified else 0,
+        "to_review": review.count(caller) if caller.identified else 0,
     }
     return render(request, "reflection/home.html", context)
 

@@ -19,6 +19,7 @@ from reflection.actions import pages as page_actions
 from reflection.actions import sharing
 from reflection.queries import pages, review
 from reflection.question import NeedsYes
+from reflection.queue.items import Row
 from reflection.views.asking import UNTICKED, Asked, yes
 
 _PER_PAGE = 50
@@ -30,7 +31,7 @@ _GROUPS = {
 _RANKS = {what: (rank, name) for rank, (name, kinds) in enumerate(_GROUPS.items()) for what in kinds}
 
 
-def _group(item: review.Item) -> tuple[int, str]:
+def _group(item: Row) -> tuple[int, str]:
     return _RANKS.get(item["what"], (len(_GROUPS), "Other"))
 
 
@@ -54,7 +55,7 @@ def queue(request: Request, domain: str = "") -> HttpResponse:
     return render(request, "reflection/review.html", context)
 
 
-def _shown(item: review.Item, now: float) -> dict[str, Any]:
+def _shown(item: Row, now: float) -> dict[str, Any]:
     place = addresses.page_place(item["domain"], item["path"] or "")
     body = (item.get("text") or "").partition("\n")[2] if item["heading"] else item.get("text") or ""
     anchor = item.get("thread") or (item["section"] and f"s-{item['section']}")
@@ -64,7 +65,7 @@ def _shown(item: review.Item, now: float) -> dict[str, Any]:
 
 @require_safe
 def count(request: Request) -> HttpResponse:
-    return HttpResponse(str(len(review.review_items(signed_in(request))) or ""), content_type="text/plain")
+    return HttpResponse(str(review.count(signed_in(request)) or ""), content_type="text/plain")
 
 
 def _back(request: Request) -> str:
