@@ -20,7 +20,6 @@ def test_an_admin_sets_up_invites_grants_and_looks_back(browse, club):
     accounts.remove_account(club.owner, "admin")
     tab = browse("visitor", links.setup_path())
     page = tab.page
-    tab.expected_statuses.add(404)
     tab.check("setup")
     page.get_by_label("Account name").fill("admin")
     choose_password(page)
@@ -58,7 +57,6 @@ def test_an_admin_sets_up_invites_grants_and_looks_back(browse, club):
     friend = browse("visitor", link, phone=True)
     friend.check("new-password")
     choose_password(friend.page)
-    friend.expected_statuses.add(404)
     press(friend.page, "Save and sign in")
     friend.page.goto("/profile")
     press(friend.page, "Make a token")
@@ -85,7 +83,6 @@ def test_the_other_screens(browse, dune):  # noqa: F811
     for name, path in {
         "members": "/d/committee/settings",
         "policies": "/d/committee/policies",
-        "page-readers": "/d/club/readers?path=dune.md",
         "export": "/export",
         "new-domain": "/domains/new",
         "admin-index": "/admin/",
@@ -94,6 +91,17 @@ def test_the_other_screens(browse, dune):  # noqa: F811
     }.items():
         tab.page.goto(path)
         tab.check(name)
+    tab.page.goto("/d/club/reflection/dune.md")
+    tab.page.get_by_label("More", exact=True).click()
+    tab.page.get_by_role("main").get_by_role("link", name="Who reads this?").click()
+    tab.check("page-readers")
+    tab.page.get_by_role("link", name="View as…").click()
+    tab.page.get_by_label("Account name").fill("member")
+    press(tab.page, "View")
+    expect(tab.page.get_by_text("1 source in a domain you cannot open")).to_be_visible()
+    press(tab.page, "Stop viewing")
+    expect(tab.page.get_by_text("Shared on purpose by").first).to_be_visible()
+
     tab.page.goto("/d/club/yeses")
     tab.check("yeses")
     tab.page.get_by_role("link", name="Take back").click()
