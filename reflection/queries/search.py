@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from crystalline_web.access.caller import Caller
+from crystalline_web.access.facts import DomainFacts
 from crystalline_web.engrams import fulltext
 from reflection import projection, store
 from reflection.models import SectionRow
@@ -25,6 +26,13 @@ class Found(NamedTuple):
     hits: list[Hit]
 
 
+def hidden_rows(caller: Caller, places: Sequence[DomainFacts]) -> list[int]:
+    hidden = [one.row for one in pages.withheld(caller, places)]
+    if not caller.is_admin:
+        hidden += SectionRow.objects.filter(page__in=store.untrusted()).values_list("id", flat=True)
+    return hidden
+
+
 def search_pages(
     caller: Caller,
     query: str | fulltext.Query,
@@ -35,9 +43,7 @@ def search_pages(
 ) -> Found:
     places = [projection.served_domain(caller, name) for name in domains] or pages.reflecting(caller)
     parsed = fulltext.Query.parse(query) if isinstance(query, str) else query
-    hidden = [one.row for one in pages.withheld(caller, places)]
-    if not caller.is_admin:
-        hidden += SectionRow.objects.filter(page__in=store.untrusted()).values_list("id", flat=True)
+    hidden = hidden_rows(caller, places)
     ids = [place.id for place in places]
     found = fulltext.search(store.SECTIONS, parsed, ids, offset=offset, limit=limit, without=hidden)
     rows = SectionRow.objects.in_bulk([row for row, _ in found.hits])

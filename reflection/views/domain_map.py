@@ -43,14 +43,15 @@ def domain_map(request: Request) -> HttpResponse:
         if verdict["allowed"] and verdict["source_domain"] != page
     ]
     choices = [one.name for one in caller.engram_domains] if len(caller.engram_domains) > _MOST else []
-    height = max((node.y for node in nodes.values()), default=0) + _RADIUS + 8
-    context = {"nodes": nodes, "rows": rows, "arrows": arrows, "choices": choices, "height": height}
+    half = max((abs(node.x) for node in nodes.values()), default=0) + _RADIUS + 8
+    box = [-half, 0, 2 * half, max((node.y for node in nodes.values()), default=0) + _RADIUS + 8]
+    context = {"nodes": nodes, "rows": rows, "arrows": arrows, "choices": choices, "box": box}
     return render(request, "reflection/domain_map.html", context | {"radius": _RADIUS, "most": _MOST})
 
 
 def _position(at: int, count: int) -> tuple[int, int]:
     angle, reach = 2 * math.pi * at / count, 130 if count < 5 else 190
-    return round(320 + 1.35 * reach * math.sin(angle)), round(60 + reach - reach * math.cos(angle))
+    return round(1.35 * reach * math.sin(angle)), round(60 + reach - reach * math.cos(angle))
 
 
 def _arrow(start: Node, end: Node) -> list[int]:

@@ -19,6 +19,7 @@ from crystalline_web.markup.sections import TOP
 from reflection.format import paths, threadfile
 from reflection.queries import around, pages, review
 from reflection.queries.search import search_pages
+from reflection.queries.typing_ahead import as_meant
 from reflection.views.article import display_name
 
 _HITS = 8
@@ -58,7 +59,7 @@ def search(request: Request) -> HttpResponse:
 
 
 def _hits(caller: Caller, text: str, page: int) -> dict[str, Any]:
-    query = fulltext.Query.parse(text)
+    query = as_meant(caller, text)
 
     def marked(shown: str) -> SafeString:
         pieces = fulltext.marked(shown, query)
@@ -67,7 +68,7 @@ def _hits(caller: Caller, text: str, page: int) -> dict[str, Any]:
         )
 
     sections = search_pages(caller, query, offset=(page - 1) * _HITS, limit=_HITS)
-    engrams = finding.search(caller, text, limit=_HITS, page=page)
+    engrams = finding.search(caller, query, limit=_HITS, page=page)
     in_pages = [
         {
             "url": addresses.page(hit.domain, hit.path) + f"#s-{hit.section}" * (hit.section != TOP),

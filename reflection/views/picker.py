@@ -15,6 +15,7 @@ from crystalline_web.access.queries import readers
 from crystalline_web.engrams.queries import finding, lookup
 from crystalline_web.markup import links
 from reflection.projection import PageView, SectionView
+from reflection.queries.typing_ahead import as_meant
 
 
 class Choice(NamedTuple):
@@ -54,7 +55,7 @@ def chosen(caller: Caller, page: PageView, part: SectionView | None, addresses: 
 
 
 def found(caller: Caller, domain: str, query: str, taken: Collection[str]) -> dict[str, Any]:
-    hits = finding.search(caller, query, limit=8)["hits"] if query.strip() else []
+    hits = finding.search(caller, as_meant(caller, query), limit=8)["hits"] if query.strip() else []
     choices = [
         Choice(
             address, hit["title"], hit["domain"], _asks(caller, domain, hit["domain"]), snippet=hit["snippet"]

@@ -52,4 +52,4 @@ def _tree(domain: str, listed: tuple[tuple[str, str], ...], inside: str, total: 
         holder.pages.append((title, addresses.page(domain, path)))
     opened = {inside[: at + 1] for at, character in enumerate(inside) if character == "/"}
     context = {"folder": top, "opened": opened, "domain": domain, "total": total * (total > len(listed))}
-    return render_to_string("reflection/tree.html", context)
+    return render_to_string("reflection/tree.html", context).strip()

@@ -6,8 +6,11 @@ from pathlib import Path
 
 AXE = (files("axe_playwright_python") / "axe.min.js").read_text(encoding="utf-8")
 # To preload an @import, axe would add an inline style, which the policy refuses.
-RUN_AXE = """async () => (await axe.run({resultTypes: ["violations"], preload: false})).violations.flatMap(
+RUN_AXE = """async (options) => (await axe.run({...options, resultTypes: ["violations"], preload: false}))
+    .violations.flatMap(
     (rule) => rule.nodes.map((node) => `${rule.id}: ${node.html.slice(0, 160)} ${node.failureSummary}`))"""
+# The themes differ only in colour, so one of them needs only the rules about colour.
+THEMES = {"dark": {"runOnly": ["color-contrast", "link-in-text-block"]}, "light": {}}
 WIDE, PHONE = {"width": 1440, "height": 900}, {"width": 360, "height": 740}
 
 
@@ -52,9 +55,10 @@ class Tab:
         page, size = self.page, self.page.viewport_size
         if not page.evaluate("'axe' in window"):
             page.evaluate(AXE)
-        for theme in ("dark", "light"):
+        for theme, options in THEMES.items():
             page.emulate_media(color_scheme=theme)
-            assert page.evaluate(RUN_AXE) == [], f"{page.url} in {theme}"
+            violations = page.evaluate(RUN_AXE, options)
+            assert not violations, f"{page.url} in {theme}: {violations}"
             self._save(name, theme)
         page.set_viewport_size(PHONE)
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], page.url

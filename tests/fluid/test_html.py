@@ -56,6 +56,7 @@ def assert_inert(text):
         ("```mermaid\ngraph LR; a-->b\n```", '<figure class="diagram">'),
         ("$x^2$", "<msup><mi>x</mi><mn>2</mn></msup>"),
         ("$x^$", "<code>x^</code>"),
+        ("A List<T>, <script>x</script>", "A List&lt;T&gt;, &lt;script&gt;x&lt;/script&gt;"),
         ("From $5 to $10", "From $5 to $10"),
         ("<div>never closed", "<div>never closed</div>"),
     ],

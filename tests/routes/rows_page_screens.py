@@ -30,6 +30,7 @@ ROWS = [
     Row("GET", "/search", SIGNED_IN),
     Row("GET", "/search?q=paperback", SIGNED_IN),
     Row("GET", "/search?q=zebra", SIGNED_IN),
+    Row("GET", "/search?q=mone", SIGNED_IN),
     Row("GET", "/review", SIGNED_IN),
     Row("GET", "/review/count", SIGNED_IN),
     Row("GET", "/graph", SIGNED_IN),

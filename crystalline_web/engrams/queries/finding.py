@@ -22,7 +22,7 @@ _SHORTEST_FRAGMENT = 3
 
 def search(
     caller: Caller,
-    query: str = "",
+    query: str | Query = "",
     *,
     domains: Collection[str] | None = None,
     type: str | None = None,
@@ -37,11 +37,12 @@ def search(
     """`mode` says how the hits were found: by `text`, a `partial` match of it, `title` or `permalink`."""
     if search_type not in get_args(SearchType):
         raise Invalid(f"search_type must be one of {', '.join(get_args(SearchType))}, not {search_type!r}")
-    parsed, offset = Query.parse(sql.storable(query)), paging.offset(page, limit)
+    parsed = Query.parse(sql.storable(query)) if isinstance(query, str) else query
+    offset = paging.offset(page, limit)
     searched = lookup.searched(caller, domains)
     filters = Filters.of(searched, type, tags, status, metadata_filters or {}, after)
     scopes = [domain.id for domain in searched]
-    if search_type in ("title", "permalink") and query.strip():
+    if search_type in ("title", "permalink") and parsed.text.strip():
         mode, found = search_type, _by_name(caller, parsed.text, search_type, scopes, filters, offset, limit)
     else:
         loosen = search_type != "text"

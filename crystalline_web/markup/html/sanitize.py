@@ -24,6 +24,11 @@ _ATTRIBUTES = {
 _PARSERS_CLASSES = re.compile(
     r"language-[\w+#.-]+|math math-(inline|display)|footnote-(reference|definition)"
 )
+# These are dropped around their content. Any other, as in `List<T>`, is more likely meant as text.
+_WRAPPERS = "article aside big center col colgroup font footer header main nav picture section source tt"
+_OTHER_TAG = re.compile(
+    rf"<(?=/?[a-z])(?!/?({'|'.join((_TAGS + ' ' + _WRAPPERS).split())})[\s/>])", re.IGNORECASE
+)
 _ALIGNED = re.compile(r'<(t[hd]) style="text-align: (left|center|right)">')
 
 _MATH_TAGS = """math menclose mfrac mi mmultiscripts mn mo mover mpadded mphantom mroot mrow mspace msqrt
@@ -52,7 +57,7 @@ _MATH = nh3.Cleaner(tags=set(_MATH_TAGS.split()), attributes={"*": set(_MATH_ATT
 
 
 def clean(html: str) -> str:
-    return _HTML.clean(_ALIGNED.sub(r'<\1 align="\2">', html))
+    return _HTML.clean(_ALIGNED.sub(r'<\1 align="\2">', _OTHER_TAG.sub("&lt;", html)))
 
 
 def clean_math(mathml: str) -> str:

@@ -1,0 +1,17 @@
+"""A query as it is meant while its last word is still being typed."""
+
+from crystalline_web.access.caller import Caller
+from crystalline_web.engrams import sql
+from crystalline_web.engrams.fulltext import Query
+from crystalline_web.engrams.fulltext.completion import completed
+from crystalline_web.engrams.fulltext.table import Selection
+from crystalline_web.engrams.models import SEARCH
+from reflection import store
+from reflection.queries import pages, search
+
+
+def as_meant(caller: Caller, text: str) -> Query:
+    places = pages.reflecting(caller)
+    sections = Selection(store.SECTIONS, [one.id for one in places], search.hidden_rows(caller, places))
+    engrams = Selection(SEARCH, [one.id for one in caller.engram_domains])
+    return completed(Query.parse(sql.storable(text)), [sections, engrams])
