@@ -63,7 +63,7 @@ class Lease(models.Model):
 class AuditEntry(models.Model):
     """Names are text here, so that an entry outlives what it speaks of."""
 
-    at = models.DateTimeField(auto_now_add=True, db_index=True)
+    at = models.DateTimeField("time", auto_now_add=True, db_index=True)
     actor = models.CharField(max_length=64)
     door = models.CharField(max_length=12)
     action = models.CharField(max_length=40)
@@ -72,7 +72,7 @@ class AuditEntry(models.Model):
     detail = models.JSONField(default=dict)
 
     class Meta:
-        verbose_name_plural = "audit log"
+        verbose_name_plural = "audit entries"
 
     def __str__(self) -> str:
         return f"{self.actor}: {self.action} {self.subject}"

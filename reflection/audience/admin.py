@@ -16,6 +16,7 @@ from reflection.models import Yes
 
 @admin.register(Yes)
 class YesAdmin(ThroughActions):
+    erasing = "the yes is taken back, and no text is deleted"
     list_display = ["given_at", "giver_name", "domain", "page", "source", "holds"]
     list_filter = ["given_at", ("page__domain", admin.RelatedOnlyFieldListFilter), "giver_name"]
     list_select_related = ["page__domain", "source"]

@@ -23,34 +23,34 @@ def test_an_account_from_start_to_end(cli):
     assert cli("--json users list").json == {"users": []}
 
 
-@pytest.mark.parametrize(
-    ("line", "cause"),
-    [
-        ("users add member", "already an account"),
-        ("users add owner", "cannot be an account's name"),
-        ("users add new --role king", "must be one of none, viewer, editor, admin"),
-        ("users add new --password-stdin", "too short"),
-        ("users add new --email nonsense", "valid email"),
-        ("users role nobody admin", "no account named 'nobody'"),
-        ("users mcp-token member --revoke 99999999999999999999", "has no token"),
-        ("users invite member --send", "sends no email"),
-        ("domain add club", "already a domain"),
-        ("domain add new /no/such/folder", "not a folder"),
-        ("domain add new --branch main", "needs the repository"),
-        ("domain add new --owner chair", "only a private domain"),
-        ("domain visibility club secret", "must be one of private"),
-        ("domain members club add member", "club is shared"),
-        ("domain members nowhere list", "no domain named 'nowhere'"),
-        ("config set auth.anonymous maybe", "true or false"),
-        ("config set colour blue", "no setting 'colour'"),
-        ("access explain club nowhere", "no domain named"),
-    ],
-)
-def test_bad_input_is_one_line_and_changes_nothing(club, cli, line, cause):
+BAD_INPUT = [
+    ("users add member", "already an account"),
+    ("users add owner", "cannot be an account's name"),
+    ("users add new --role king", "must be one of none, viewer, editor, admin"),
+    ("users add new --password-stdin", "too short"),
+    ("users add new --email nonsense", "valid email"),
+    ("users role nobody admin", "no account named 'nobody'"),
+    ("users mcp-token member --revoke 99999999999999999999", "has no token"),
+    ("users invite member --send", "sends no email"),
+    ("domain add club", "already a domain"),
+    ("domain add new /no/such/folder", "not a folder"),
+    ("domain add new --branch main", "needs the repository"),
+    ("domain add new --owner chair", "only a private domain"),
+    ("domain visibility club secret", "must be one of private"),
+    ("domain members club add member", "club is shared"),
+    ("domain members nowhere list", "no domain named 'nowhere'"),
+    ("config set auth.anonymous maybe", "true or false"),
+    ("config set colour blue", "no setting 'colour'"),
+    ("access explain club nowhere", "no domain named"),
+]
+
+
+def test_bad_input_is_one_line_and_changes_nothing(club, cli):
     before = config.config_file().read_bytes(), AuditEntry.objects.count()
-    printed = cli(line)
-    assert (printed.code, printed.out, printed.err.count("\n")) == (1, "", 1)
-    assert cause in printed.err
+    for line, cause in BAD_INPUT:
+        printed = cli(line)
+        assert (printed.code, printed.out, printed.err.count("\n")) == (1, "", 1), line
+        assert cause in printed.err, line
     assert (config.config_file().read_bytes(), AuditEntry.objects.count()) == before
 
 

@@ -33,6 +33,7 @@ def _bulk(name: str, description: str, **fields: Any) -> Any:
 
 @admin.register(Account)
 class AccountAdmin(ThroughActions):
+    erasing = "its grants and tokens go with it"
     list_display = ["username", "display", "email", "role", "reflection", "is_active", "last_login"]
     list_filter = ["role", "reflection", "is_active", ("github_id", admin.EmptyFieldListFilter)]
     search_fields = ["username", "display", "email", "github_login"]

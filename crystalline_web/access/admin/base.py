@@ -55,12 +55,13 @@ class ThroughActions(_ModelAdmin):
 
     # Whether a write can change who reads what, and so is first tried out.
     changes_access = True
-    can_add = True
+    # What deleting a row means, for the page that asks.
+    erasing = ""
     write: Callable[[Caller, Any, Any], None] | None = None
     erase: Callable[[Caller, Any], object] | None = None
 
     def has_add_permission(self, request: HttpRequest) -> bool:
-        return self.write is not None and self.can_add
+        return self.write is not None
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return self.write is not None
@@ -94,7 +95,12 @@ class ThroughActions(_ModelAdmin):
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """What goes with a row is the action's business, not that of the foreign keys."""
-        return [str(row) for row in objs], {self.opts.verbose_name_plural: len(objs)}, set(), []
+        return (
+            [f"{row}: {self.erasing}".removesuffix(": ") for row in objs],
+            {self.opts.verbose_name_plural: len(objs)},
+            set(),
+            [],
+        )
 
     def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
         """Offer what the other model's own list shows."""

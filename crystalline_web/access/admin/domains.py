@@ -29,6 +29,7 @@ def _moment(seconds: float) -> datetime | None:
 
 @admin.register(Domain)
 class DomainAdmin(ThroughActions):
+    erasing = "it is no longer served, and its files and grants are kept"
     list_display = ["name", "private", "owner", "repository"]
     list_filter = ["private", ("repository", admin.EmptyFieldListFilter)]
     list_select_related = ["owner", "repository"]
@@ -134,6 +135,7 @@ class RepositoryAdmin(ThroughActions):
 
 @admin.register(Lease)
 class LeaseAdmin(ThroughActions):
+    erasing = "the run loses its access at once"
     changes_access = False
     list_display = ["__str__", "holder", "runner", "expires"]
     list_filter = ["loop"]

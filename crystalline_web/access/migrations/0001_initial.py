@@ -23,7 +23,7 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("at", models.DateTimeField(auto_now_add=True, db_index=True)),
+                ("at", models.DateTimeField(auto_now_add=True, db_index=True, verbose_name="time")),
                 ("actor", models.CharField(max_length=64)),
                 ("door", models.CharField(max_length=12)),
                 ("action", models.CharField(max_length=40)),
@@ -32,7 +32,7 @@ class Migration(migrations.Migration):
                 ("detail", models.JSONField(default=dict)),
             ],
             options={
-                "verbose_name_plural": "audit log",
+                "verbose_name_plural": "audit entries",
             },
         ),
         migrations.CreateModel(
