@@ -67,7 +67,7 @@ def outgoing(domain: DomainFacts) -> Outgoing:
 
 
 def held_by_index(domain: DomainFacts) -> Outgoing:
-    """While the files cannot be read or are not served, the index still knows what must not stay out there."""
+    """While the files cannot be read or are not served, the index still knows what must not stay out."""
     result = Outgoing(snapshots.current())
     judge, held = Judge(result.snapshot, result.snapshot.domains[domain.name]), set()
     for page in store.of_domain(domain.id):

@@ -80,7 +80,7 @@ def _app_problems(secrets: Credentials, app: dict[str, Any]) -> Iterator[str]:
 
 def _webhook_problems(secrets: Credentials) -> Iterator[str]:
     if not (public := config.load().get("service.public_url")):
-        yield "service.public_url is not set, so GitHub cannot be told where to send webhooks"
+        yield "the setting service.public_url is missing, so GitHub cannot be told where to send webhooks"
         return
     try:
         hook = client.as_app(secrets).get("/app/hook/config").value

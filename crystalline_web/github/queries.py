@@ -14,9 +14,10 @@ from crystalline_web.access.queries.status import Problem
 from crystalline_web.accounts.models import Account
 from crystalline_web.config import Origin
 from crystalline_web.domains.models import Repository
+from crystalline_web.engrams.models import Engram
 from crystalline_web.errors import Forbidden, Invalid, NotFound, Refusal, Unavailable
 from crystalline_web.github import client, credentials, git
-from crystalline_web.github.folder import Folder
+from crystalline_web.github.folder import Folder, version_of
 from crystalline_web.github.models import Applicant, Checkout, Proposal
 
 
@@ -229,13 +230,27 @@ def overview(caller: Caller) -> dict[str, Any]:
     return {
         "host": secrets.host,
         "app_id": secrets.app_id,
-        "waiting": applicants,
+        "waiting": applicants[-200:],
         "repositories": [
             {"name": str(row), "domains": domains[row.pk], "count": row.count}
             | {key: getattr(row, key) for key in ("visibility", "listed_at", "problem")}
             for row in rows
         ],
-        "links": list(
-            Account.objects.exclude(github_id=None).order_by("username").values("username", "github_login")
-        ),
     }
+
+
+def unshared(caller: Caller, domain: DomainFacts, permalink: str) -> tuple[str, str] | None:
+    """For an editor, if an engram differs from GitHub's: its path, and conflict, proposed or changed."""
+    if not (domain.origin and edits(caller, domain)):
+        return None
+    path = Engram.objects.filter(domain=domain.id, permalink=permalink).values_list("path", flat=True).first()
+    folder = folder_of(domain)
+    if not path or not folder.is_shared(path):
+        return None
+    state, version = checkout_of(domain), version_of(folder.read(path))
+    if path in state.conflicts:
+        return path, "conflict"
+    if version == state.base.get(path):
+        return None
+    proposed = any(row.files.get(path) == version for row in Proposal.objects.filter(domain=domain.id))
+    return path, "proposed" if proposed else "changed"

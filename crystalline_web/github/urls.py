@@ -2,6 +2,7 @@ from django.urls import include, path, re_path, reverse
 
 from crystalline_web.access.caller import Caller
 from crystalline_web.access.facts import DomainFacts
+from crystalline_web.engrams.views.reading import asides
 from crystalline_web.fluid import navigation
 from crystalline_web.fluid.navigation import Link
 from crystalline_web.github import queries
@@ -28,6 +29,8 @@ urlpatterns = [
     path("d/<domain>/changes/withdraw/<int:proposal>", changes.withdraw, name="changes-withdraw"),
     path("d/<domain>/changes/file/<path:path>", changes.file, name="changes-file"),
 ]
+
+asides(order=5)(changes.beside_an_engram)
 
 
 @navigation.account(order=60)

@@ -53,7 +53,7 @@ def held(caller: Caller, domain: DomainFacts) -> list[dict[str, Any]]:
 
     index.sync(domain)
     copies = state_of(domain).copies
-    items = [*review.too_wide_items(caller, [domain]), *review.unreadable_items(caller, [domain])]
+    items = review.holding(caller, domain)
     return [
         {"path": path, "title": item["title"], "reason": _REASONS[item["what"]], "on_branch": path in copies}
         for path, item in sorted({item["path"]: item for item in items}.items())

@@ -91,6 +91,12 @@ def open_items(caller: Caller, domains: Sequence[DomainFacts]) -> list[Item]:
     return ordered(item for find in _FINDERS for item in find(scope)) if domains else []
 
 
+def holding(caller: Caller, domain: DomainFacts) -> list[Row]:
+    """The items for which a page of a curated domain is held back from the backup."""
+    scope = Scope(caller, [domain])
+    return [item.row(0, caller.now) for find in (_too_wide, _unreadable) for item in find(scope)]
+
+
 def count(caller: Caller, names: Sequence[str] = ()) -> int:
     return len(open_items(caller, curated(caller, names)))
 

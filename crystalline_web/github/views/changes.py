@@ -3,8 +3,12 @@
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.template.loader import render_to_string
+from django.utils.safestring import SafeString
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
+from crystalline_web.access.caller import Caller
+from crystalline_web.access.facts import DomainFacts
 from crystalline_web.access.middleware import Request
 from crystalline_web.errors import Conflict, Invalid
 from crystalline_web.fluid.errors import sentence
@@ -34,9 +38,9 @@ def _changes(request: Request, domain: str, error: str = "") -> HttpResponse:
 def update(request: Request, domain: str) -> HttpResponse:
     answer = pull.update(request.caller, domain)
     for done in answer["domains"]:
-        count = len(done["pulled"])
+        counts = f"Files updated: {len(done['pulled']):,}. Conflicts: {len(done['conflicts']):,}."
         messages.success(
-            request, f"Pulled. Files changed here: {count:,}." if count else "Nothing is new on GitHub."
+            request, counts if done["pulled"] or done["conflicts"] else "Nothing is new on GitHub."
         )
     return redirect("changes", domain)
 
@@ -99,3 +103,11 @@ def _decide(request: Request, domain: str, path: str) -> HttpResponse:
         local.resolve_conflict(request.caller, domain, path, decision, content, seen=seen)
         messages.success(request, f"The conflict in {path} is resolved.")
     return redirect("changes", domain)
+
+
+def beside_an_engram(caller: Caller, domain: DomainFacts, permalink: str) -> SafeString | None:
+    if (found := queries.unshared(caller, domain, permalink)) is None:
+        return None
+    return render_to_string(
+        "github/unshared.html", {"domain": domain.name, "path": found[0], "state": found[1]}
+    )

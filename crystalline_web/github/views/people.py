@@ -54,9 +54,9 @@ def waiting(request: Request) -> HttpResponse:
 
 @require_POST
 def unlink(request: Request) -> HttpResponse:
-    people.unlink(request.caller, request.POST.get("account") or request.caller.name)
+    people.unlink(request.caller, request.POST.get("account", request.caller.name).strip())
     messages.success(request, "The account is no longer linked to GitHub.")
-    return redirect("github" if request.POST.get("account") else "/profile")
+    return redirect("github" if "account" in request.POST else "/profile")
 
 
 @require_safe
