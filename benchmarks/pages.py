@@ -37,6 +37,8 @@ SCREENS = {
     "history": "/d/docs/reflection-history/page.md",
 }
 TARGET = 3
+# A browser has had one since it signed in.
+CSRF_COOKIE = "csrftoken=" + "a" * 32
 _ROUNDS = 3
 
 
@@ -86,7 +88,7 @@ def set_up(home: Path, texts: dict[str, str]) -> tuple[str, dict[str, str]]:
         accounts.add_account(Caller.owner(), name, role=role)
         client = Client()
         client.force_login(Account.objects.get(username=name), "django.contrib.auth.backends.ModelBackend")
-        cookies[name] = f"fluid_session={client.cookies['fluid_session'].value}"
+        cookies[name] = f"fluid_session={client.cookies['fluid_session'].value}; {CSRF_COOKIE}"
     return markdown, cookies
 
 
@@ -171,7 +173,9 @@ def over_http(
             # -P keeps this folder's modules from standing in for the peer's packages.
             session = subprocess.check_output([peer, "-P", script, "page.md"], cwd=home, text=True).strip()
             gunicorn = [peer, "-m", "gunicorn", "--pythonpath", str(script.parent), "wiki_site", "--bind"]
-            sites["django-wiki"] = stack.enter_context(running(gunicorn, "/page/", session, home))
+            sites["django-wiki"] = stack.enter_context(
+                running(gunicorn, "/page/", f"{session}; {CSRF_COOKIE}", home)
+            )
         rounds: dict[str, list[tuple[float, float]]] = {name: [] for name in sites}
         for _ in range(_ROUNDS):
             for name, site in sites.items():

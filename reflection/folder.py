@@ -14,7 +14,7 @@ from reflection.format import paths
 def home_elsewhere(domain: DomainFacts) -> str:
     """The URL of the instance at which a team domain's pages live, when that is not this one."""
     home = manifest.load(domain.root).reflection_home.rstrip("/") if domain.origin else ""
-    return "" if home.lower() == (config.load().get("service.public_url") or "").lower() else home
+    return "" if not home or home.lower() == (config.load().get("service.public_url") or "").lower() else home
 
 
 def is_served(domain: DomainFacts) -> bool:

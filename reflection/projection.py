@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
@@ -21,6 +21,8 @@ from reflection.format.content import Content, Section, Source, Thread, Trace
 from reflection.format.edits import WITHHELD_LINE
 from reflection.judge import Judge
 from reflection.store import Stored
+
+States = dict[tuple[int, str], lookup.State]
 
 
 class SourceView(NamedTuple):
@@ -187,9 +189,19 @@ class Seen:
         return find_section(self.sections.values(), name)
 
     def view(self) -> PageView:
-        right = self.caller.page_right(self.domain)
+        """A page that draws on no other domain is the same for all who have the same rights on its own."""
+        right, domain = self.caller.page_right(self.domain), self.domain
+        if self.content.traces or self.content is not self.page.content:
+            return self._view(right)
+        cited = ((domain.id, source.engram) for one in self.content.sections for source in one.sources)
+        states = tuple(lookup.states(cited).items()) if self._opens(domain.name) else None
+        if not (kept := _kept_view(domain.name, self.page, right, states)):
+            kept.append(self._view(right, dict(states or ())))
+        return kept[0]
+
+    def _view(self, right: PageRight, known: States | None = None) -> PageView:
         named = {one.id: list(filter(self.may_name, one.sources)) for one in self.sections.values()}
-        states = self.source_views(source for sources in named.values() for source in sources)
+        states = self.source_views((source for sources in named.values() for source in sources), known)
         views = [
             self._section_view(one, [states[source] for source in named[one.id]], right)
             if one.id in self.sections
@@ -230,11 +242,14 @@ class Seen:
             at=section.at,
         )
 
-    def source_views(self, sources: Iterable[Source]) -> dict[Source, SourceView]:
+    def source_views(
+        self, sources: Iterable[Source], states: States | None = None
+    ) -> dict[Source, SourceView]:
         """For sources that the caller may name. One query."""
         domains = self.caller.snapshot.domains
         places = {one: domains.get(one.domain) if one.domain else self.domain for one in sources}
-        states = lookup.states((place.id, one.engram) for one, place in places.items() if place)
+        if states is None:
+            states = lookup.states((place.id, one.engram) for one, place in places.items() if place)
         views = {}
         for source, place in places.items():
             state = states.get((place.id, source.engram)) if place else None
@@ -243,6 +258,11 @@ class Seen:
                 source.domain, source.engram, state.title if state else source.engram, word, source.passage
             )
         return views
+
+
+@lru_cache(maxsize=1024)
+def _kept_view(*_all_that_it_depends_on: object) -> list[PageView]:
+    return []
 
 
 def _state_word(source: Source, state: lookup.State | None) -> str:

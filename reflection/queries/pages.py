@@ -43,8 +43,11 @@ def withheld(caller: Caller, domains: Sequence[DomainFacts]) -> list[Cited]:
     if caller.is_admin:
         return []
     world = caller.snapshot
-    citations = Citation.objects.filter(domain__in=[domain.id for domain in domains])
-    pairs = citations.filter(source__gt="").values_list("domain", "source").distinct()
+    pairs = sql.rows(
+        "SELECT DISTINCT domain_id, source FROM reflection_citation "
+        f"WHERE {sql.among('domain_id')} AND source > ''",
+        sql.listed(domain.id for domain in domains),
+    )
     closed = {
         (domain, source)
         for domain, source in pairs
@@ -52,7 +55,7 @@ def withheld(caller: Caller, domains: Sequence[DomainFacts]) -> list[Cited]:
     }
     if not closed:
         return []
-    doubtful = citations.filter(
+    doubtful = Citation.objects.filter(
         domain__in={pair[0] for pair in closed}, source__in={pair[1] for pair in closed}
     )
     hidden = []
@@ -64,9 +67,11 @@ def withheld(caller: Caller, domains: Sequence[DomainFacts]) -> list[Cited]:
 
 def seen_pages(caller: Caller, ids: Collection[int]) -> Iterator[Seen]:
     """These pages as indexed, for those that the caller reads, by domain and path."""
-    served = {domain.id: domain for domain in reflecting(caller)}
+    stored = store.by_ids(ids).values()
+    homes = {page.domain_id for page in stored}
+    served = {one.id: one for one in caller.page_domains if one.id in homes and folder.is_served(one)}
     judges = {pk: Judge(caller.snapshot, domain) for pk, domain in served.items()}
-    pages = (page for page in store.by_ids(ids).values() if page.domain_id in served)
+    pages = (page for page in stored if page.domain_id in served)
     for page in sorted(pages, key=lambda page: (served[page.domain_id].name, page.path)):
         if page.trusted or caller.is_admin:
             yield Seen(caller, served[page.domain_id], page, judges[page.domain_id] if len(ids) > 1 else None)
@@ -96,6 +101,22 @@ def _listed(caller: Caller, domains: Sequence[DomainFacts], newest: int | None =
 def tree(caller: Caller, domain: str) -> list[Listed]:
     """By path."""
     return sorted(_listed(caller, [projection.served_domain(caller, domain)]))
+
+
+def titles(caller: Caller, domain: DomainFacts) -> list[tuple[str, str]]:
+    """The paths and titles of `tree`, for a domain that is served. Only a page's top holds its title."""
+    rows = sql.rows(
+        "SELECT path, title, id, id IN (SELECT page_id FROM reflection_citation WHERE domain_id = %s "
+        "AND source > '' AND section = %s) FROM reflection_page "
+        "WHERE domain_id = %s AND NOT gone AND (trusted OR %s)",
+        *(domain.id, TOP, caller.page_domain(domain.name).id, caller.is_admin),
+    )
+    found = [(path, title or projection.name_of(path)) for path, title, _, foreign in rows if not foreign]
+    if len(found) < len(rows):
+        found += [
+            (seen.page.path, seen.title) for seen in seen_pages(caller, [row[2] for row in rows if row[3]])
+        ]
+    return sorted(found)
 
 
 def recent(caller: Caller, limit: int = 20) -> list[Listed]:

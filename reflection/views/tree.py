@@ -31,7 +31,7 @@ def sidebar_tree(request: Request, domain: DomainFacts) -> SafeString | None:
         return None
     here = request.resolver_match.kwargs.get("page", "") if request.resolver_match else ""
     inside = here.rpartition("/")[0]
-    listed = [(one.path, one.title) for one in pages.tree(request.caller, domain.name)]
+    listed = pages.titles(request.caller, domain)
     total = len(listed)
     if total > _IN_SIDEBAR:
         listed = [one for one in listed if one[0].rpartition("/")[0] == inside]

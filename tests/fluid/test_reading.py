@@ -77,6 +77,15 @@ def test_a_revoked_reader_loses_every_title_with_the_next_request(club):
     assert client.get("/d/committee/reflection/spending.md").status_code == 404
 
 
+def test_a_withheld_top_lends_the_sidebar_no_title(club):
+    block = "reflection:\n  _top:\n    sources:\n    - domain: committee\n      engram: budget\n"
+    club.put("club", "reflections/money.md", f"---\n{block}---\n# The walrus fund\n")
+    index.sync()
+    assert "The walrus fund" in text(club.client("chair"), "/d/club/engrams")
+    shown = text(club.client("member"), "/d/club/engrams")
+    assert "money.md" in shown and "walrus" not in shown
+
+
 def test_a_hidden_domain_and_a_missing_one_get_the_same_page(club):
     client = club.client("member")
     hidden, missing = (client.get(f"/d/{name}/files/assets/pay.png") for name in ("committee", "nowhere"))
