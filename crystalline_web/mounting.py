@@ -6,7 +6,10 @@ from importlib.util import find_spec
 from django.apps import apps
 
 # What has doors without being a Django app.
-_OTHERS = ("provisioning",)
+_OTHERS = (
+    "crystalline_web.engrams.evolve",
+    "provisioning",
+)
 
 
 def mount(door: str) -> None:

@@ -84,14 +84,14 @@ class Checker:
         if engram.path in self._broken_schemas:
             yield engram.document.line_of("schema"), "schema", self._broken_schemas[engram.path]
         for target, _, line in engram.references:
-            if not _is_no_engram(target) and not self.resolves(target):
+            if not is_no_engram(target) and not self.resolves(target):
                 yield line, "link", f"{target!r} leads to no engram"
         for path in attachment_rules.linked(engram.path, engram.document.body):
             if not attachment_rules.find(self.root, path):
                 yield engram.document.body_line, "attachment", f"there is no attachment {path!r}"
 
 
-def _is_no_engram(target: str) -> bool:
+def is_no_engram(target: str) -> bool:
     rest = links.split_domain(target)[1]
     apart = any(layout.is_below(rest, folder) for folder in (layout.ASSETS, layout.PAGES))
     return apart or rest.startswith("#") or rest.rpartition("/")[2] in layout.RESERVED

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from crystalline_web.access.caller import Caller
 from crystalline_web.access.facts import PageRight
 from crystalline_web.engrams.queries import paging
+from crystalline_web.engrams.queries.aside import set_aside
 from crystalline_web.errors import Forbidden, Invalid
 from reflection import projection
 from reflection.queries import review
@@ -33,7 +34,10 @@ def reflect(
         raise Invalid(f"{unknown[0]!r} is no kind of item; choose from {', '.join([*KINDS, *GUIDANCE])}")
     require_curator(caller, domains)
     scope = review.curated(caller, domains)
-    items = review.open_items(caller, scope)
+    # A run can clear nothing elsewhere.
+    scope = [one for one in scope if domains or not caller.run_domains or one.name in caller.run_domains]
+    aside = set_aside(caller)
+    items = [item for item in review.open_items(caller, scope) if not aside or item.fingerprint not in aside]
     chosen = [item for item in items if not kinds or item.kind in kinds or item.what in kinds]
     shown = chosen[start : start + limit]
     return paging.paged(len(chosen), page, limit, len(shown)) | {

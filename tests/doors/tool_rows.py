@@ -107,6 +107,8 @@ ROWS = [
     Row("reflect", {"domains": ["club"]}, {"ok": f"{EDITORS} run", "forbidden": "member guest"}),
     Row("reflect", {"domains": ["committee"]}, {"ok": COMMITTEE}),
     *anyone("reflect"),
+    *anyone("evolve_engrams"),
+    *reads("evolve_engrams", domains="DOMAINS"),
     *curates(path="PACT.md", markdown="# The pact\n"),
     *curates(path="map.txt", action="write_asset", base64="aGk="),
     *curates(path="map.txt", action="move_asset", to="plan.txt"),

@@ -1,0 +1,1 @@
+"""The evolve queue: engrams that need upkeep, worked out afresh for each caller."""
