@@ -1,12 +1,14 @@
 """What of a domain's Reflection may leave for its repository, judged on the very bytes that would go."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
 
-from crystalline_web import files, limits
+from crystalline_web import limits
 from crystalline_web.access import epoch
 from crystalline_web.access import snapshot as snapshots
 from crystalline_web.access.facts import DomainFacts, Snapshot
-from crystalline_web.errors import Refusal
 from reflection import folder, index, store
 from reflection.format import layout, paths, threadfile
 from reflection.format.content import Trace
@@ -22,6 +24,8 @@ class Outgoing:
     snapshot: Snapshot
     # By path below `reflections/`.
     files: dict[str, bytes] = field(default_factory=dict)
+    # The pages' own files are judged by what links them, so they are not read until they are sent.
+    assets: dict[str, Path] = field(default_factory=dict)
     # For each of those files, the other domains that its text draws on.
     draws_on: dict[str, set[str]] = field(default_factory=dict)
     # Paths that the branch must not have, with the reason.
@@ -34,20 +38,18 @@ def outgoing(domain: DomainFacts) -> Outgoing:
     index.sync(domain)
     if folder.is_missing(base) and store.of_domain(domain.id):
         raise folder.unavailable(domain, "their folder is missing or empty")
-    assets = {}
-    for path in page_files.on_disk(domain):
-        try:
-            assets[path] = files.read(base / path, limits.ATTACHMENT_BYTES)
-        except Refusal:
-            continue
+    assets = [path for path in page_files.on_disk(domain) if _fits(base / path)]
+    # Read before the lock, so that writers do not wait for it. Under it, each must match the index.
+    disks = {path: _read(base, path) for path in folder.walk(base) if paths.is_page(path)}
     with epoch.held() as stamp:
         result = Outgoing(snapshots.current(stamp))
         domain = result.snapshot.domains[domain.name]
         indexed = {page.path: page for page in store.of_domain(domain.id)}
         read = [
-            _as_read(result.snapshot, domain, indexed.get(path), path)
-            for path in folder.walk(base)
-            if paths.is_page(path)
+            (page, disk)
+            if (page := indexed.get(path)) and page.checksums == disk.checksums
+            else index.refresh(result.snapshot, domain, path)
+            for path, disk in disks.items()
         ]
         judge = Judge(result.snapshot, domain)
         held = {page.id for page, disk in read if page and not _add(result, judge, page, disk)}
@@ -57,12 +59,12 @@ def outgoing(domain: DomainFacts) -> Outgoing:
             drawn.update(dict(trace.draws_on))
             return page not in held and not judge.too_wide(page, trace)
 
-        for path, data in assets.items():
+        for path in assets:
             drawn = result.draws_on[path] = set()
             if page_files.closed_files(domain, [path], is_open):
                 result.held[path] = "only held text links it"
-            elif data is not None:
-                result.files[path] = data
+            else:
+                result.assets[path] = base / path
     return result
 
 
@@ -86,13 +88,22 @@ def held_by_index(domain: DomainFacts) -> Outgoing:
     return result
 
 
-def _as_read(
-    snapshot: Snapshot, domain: DomainFacts, page: Stored | None, path: str
-) -> tuple[Stored | None, OnDisk]:
-    disk = index.read(folder.root(domain), path)
-    return (
-        (page, disk) if page and page.checksums == disk.checksums else index.refresh(snapshot, domain, path)
-    )
+def _fits(asset: Path) -> bool:
+    with suppress(FileNotFoundError):
+        return asset.stat().st_size <= limits.ATTACHMENT_BYTES
+    return False
+
+
+def _read(base: Path, path: str) -> OnDisk:
+    """A stamp that was too young to trust differs from the one asked for, and is read anew."""
+    stamps = folder.stamps(base, path)
+    disk = _read_once(base, path, stamps)
+    return disk if disk.stamps == stamps else index.read(base, path)
+
+
+@lru_cache(maxsize=2048)
+def _read_once(base: Path, path: str, _stamps: str) -> OnDisk:
+    return index.read(base, path)
 
 
 def _add(result: Outgoing, judge: Judge, page: Stored, disk: OnDisk) -> bool:

@@ -82,7 +82,7 @@ class Folder:
             folders[:] = [name for name in folders if self.is_pulled(at + name)]
             for name in names:
                 if self.is_shared(at + name) and not os.path.islink(path := f"{folder}/{name}"):
-                    found[at + name] = _version(path)
+                    found[at + name] = file_version(path)
         return found
 
     def read(self, path: str) -> bytes | None:
@@ -124,7 +124,8 @@ def version_of(data: bytes | None) -> str | None:
     return None if data is None else blob_sha(data)
 
 
-def _version(path: str) -> str:
+def file_version(path: str) -> str:
+    """Git's hash of a file, which is read only when it has changed."""
     status = os.stat(path)
     # File times are coarse: a file that has just changed may change again and keep its stamp.
     settled = time.time_ns() - status.st_ctime_ns > _SETTLED_NS

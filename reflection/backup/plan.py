@@ -10,6 +10,7 @@ from crystalline_web.access import rule
 from crystalline_web.access import snapshot as snapshots
 from crystalline_web.access.facts import FRESH_SECONDS, DomainFacts, Repo, Snapshot
 from crystalline_web.errors import Conflict, Refusal, Unavailable
+from crystalline_web.github.folder import file_version
 from crystalline_web.github.git import blob_sha
 from crystalline_web.markup.frontmatter import Document
 from reflection import folder, store
@@ -36,7 +37,13 @@ class Wanted:
 
     @cached_property
     def versions(self) -> dict[str, str]:
-        return {path: blob_sha(data) for path, data in self.judged.files.items()}
+        found = {path: blob_sha(data) for path, data in self.judged.files.items()}
+        return found | {path: file_version(str(place)) for path, place in self.judged.assets.items()}
+
+    def content(self, path: str) -> bytes:
+        return (
+            self.judged.assets[path].read_bytes() if path in self.judged.assets else self.judged.files[path]
+        )
 
     def draws_on(self, path: str) -> set[str]:
         return self.judged.draws_on.get(path, set())

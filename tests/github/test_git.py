@@ -1,5 +1,9 @@
 """The git cache against real repositories."""
 
+import subprocess
+import sys
+import threading
+
 import psutil
 import pytest
 
@@ -7,6 +11,12 @@ from crystalline_web import config
 from crystalline_web.github import client
 from crystalline_web.github.errors import GitHubError, PushRejected
 from crystalline_web.github.git import Commit, blob_sha
+
+PUSHER = """
+from crystalline_web.github import client, git
+with client.reach("chair/club").clone("test") as clone:
+    clone.push(clone.commit(None, git.Commit("Mine", {"b.md": b"b"})), "other")
+"""
 
 
 @pytest.fixture
@@ -82,3 +92,17 @@ def test_the_token_is_in_no_argument_url_file_or_error(github, clone):
     urls = [(request.path, request.query) for request in github.requests]
     for form in (token, clone._basic):
         assert form not in str([commands, stored, urls, failure.value])
+
+
+def test_a_push_that_outlives_its_process_keeps_the_next_one_waiting(github, repository):
+    pushing, may_end = threading.Event(), threading.Event()
+    github.intercept = lambda request: request.is_push and (pushing.set(), may_end.wait(30))
+    worker = subprocess.Popen([sys.executable, "-c", PUSHER])
+    try:
+        assert pushing.wait(60)
+    finally:
+        worker.kill()
+        worker.wait()
+    threading.Timer(0.5, may_end.set).start()
+    with client.reach(repository.name).clone("test"):
+        assert repository.paths("other") == ["b.md"]

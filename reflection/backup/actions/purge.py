@@ -50,7 +50,9 @@ def purge(caller: Caller, name: str, pages: Collection[str] = ()) -> dict[str, A
     with branches.opened(domain) as branch:
         head, _ = branch.fetch(history=True)
         commits = branch.clone.history(head) if head else []
-        doomed = _doomed(branch, planning.wanted(domain), pages, commits)
+        if (found := planning.wanted(domain)).trouble:
+            raise found.trouble
+        doomed = _doomed(branch, found, pages, commits)
         if doomed:
             kept = list(_without(commits, branch.folder, doomed)) or [Commit("Start the backup", {})]
             branch.clone.push(branch.clone.commit(None, *kept), BRANCH, replacing=head)

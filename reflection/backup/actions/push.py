@@ -44,10 +44,13 @@ def back_up_now(caller: Caller, name: str) -> dict[str, Any]:
 def back_up_if_needed(domain: DomainFacts) -> None:
     """GitHub is left alone while the branch, as last seen within ten minutes, is as it should be."""
     state = queries.state_of(domain)
-    if folder.home_elsewhere(domain) or not (folder.is_served(domain) or state.copies):
-        Backup.objects.filter(domain=domain.id).update(checked_at=time.time(), crosses=False, problem="")
+    if folder.home_elsewhere(domain) or not (folder.is_served(domain) or state.copies or state.ours):
+        _note_idle(domain)
         return
     found = planning.wanted(domain)
+    if not (found.versions or found.judged.held or state.copies or state.ours):
+        _note_idle(domain)
+        return
     plan = planning.plan(found, state, state.copies)
     if not (plan.changes or state.problem or time.time() - state.checked_at > LOOK_AGAIN_SECS):
         _note_judgement(found, state)
@@ -57,6 +60,11 @@ def back_up_if_needed(domain: DomainFacts) -> None:
     if busy and not plan.held and (wait := pushes[-1] + 60 / _PUSHES_A_MINUTE - time.time()) > 0:
         raise Later(wait)
     _back_up(found)
+
+
+def _note_idle(domain: DomainFacts) -> None:
+    idle = {"checked_at": time.time(), "crosses": False, "problem": ""}
+    Backup.objects.update_or_create(domain_id=domain.id, defaults=idle)
 
 
 def _back_up(found: Wanted, *, thorough: bool = False) -> None:
@@ -86,7 +94,7 @@ def _push(branch: Branch, found: Wanted, thorough: bool) -> tuple[Wanted, Plan]:
         _note_ours(found, state, copies, plan)
         if plan.changes:
             changes = {
-                f"{branch.folder}/{path}": found.judged.files[path] if path in plan.sent else None
+                f"{branch.folder}/{path}": found.content(path) if path in plan.sent else None
                 for path in plan.changes
             }
             # The message names no page: the branch's readers are not told what is held.
