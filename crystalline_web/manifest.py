@@ -117,7 +117,7 @@ def parse(text: str) -> Manifest:
     """With broken frontmatter the sections are still read, and every policy stands at its default."""
     if "\0" in text:
         return _unreadable(1, "the file holds a NUL character; save it as UTF-8 text")
-    document = Document.parse(text)
+    document = Document.parse(text.replace("\xa0", " "))  # Pasted text brings no-break spaces.
     problems: list[Problem] = []
     try:
         meta, readable = document.meta(), True

@@ -17,9 +17,9 @@ from crystalline_web.markup.slugs import slug
 RETIRED = frozenset(["deprecated", "superseded", "archived", "legacy"])
 PERMALINK_BYTES = 1024
 
-_OBSERVATION = re.compile(r"\[([^\[\]]{1,100})\][ \t]+(\S.*)")
-_MAY_OBSERVE = re.compile(r"- +\[[^\[\]]{1,100}\][ \t]")
-_RELATION = re.compile(r'(?:([^\s"\[\]]{1,100})|"([^"]{1,100})")[ \t]+(?=\[\[)')
+_OBSERVATION = re.compile(r"\[([^\[\]]{1,100})\]\s+(\S.*)")
+_MAY_OBSERVE = re.compile(r"-[ \t\xa0]+\[[^\[\]]{1,100}\]\s")
+_RELATION = re.compile(r'(?:([^\s"\[\]]{1,100})|"([^"]{1,100})")\s+(?=\[\[)')
 _HASHTAG = re.compile(r"#[^\W_][\w/-]*")
 _FIRST_HEADING = re.compile(r"^ {0,3}#[ \t]|^ {0,3}=+\s*$", re.MULTILINE)
 _CONTROL = re.compile("[\0-\x1f\x7f-\x9f]")
@@ -176,7 +176,7 @@ def _targets(path: str, body: str, code: outline.Code) -> Iterator[tuple[int, st
 
 def _observation(category: str, text: str, line: int) -> Observation:
     context = None
-    if (opening := _final_parentheses(text)) > 0 and text[opening - 1] in " \t":
+    if (opening := _final_parentheses(text)) > 0 and text[opening - 1].isspace():
         text, context = text[:opening].rstrip(), text[opening + 1 : -1].strip()
     pieces = re.split(r"(?<=\s)(?=\S)", text)
     tags = []

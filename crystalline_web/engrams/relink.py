@@ -9,6 +9,7 @@ from crystalline_web.markup import links, outline
 
 # Each gives what to write in a link's place, or None to leave it.
 Rewrite = Callable[[str], str | None]
+_TITLE_ROOM = 500
 
 
 def relinked(body: str, wikilink: Rewrite, address: Rewrite, destination: Rewrite) -> tuple[str, int]:
@@ -32,9 +33,10 @@ def _changes(
     for link in links.links(body):
         if link.target and (new := destination(link.target)):
             written = re.compile(rf"""(?:\]\(|\]:|=)\s*["'<]?({re.escape(link.target)})(?![^\s)>"'])""")
-            yield from (
-                (one.start(1), link.target, new) for one in written.finditer(body, link.start, link.end)
-            )
+            # A link's own destination stands at its end, after any images inside it.
+            tail = link.start if body[link.start] == "<" else link.end - len(link.target) - _TITLE_ROOM
+            for one in written.finditer(body, max(link.start, tail), link.end):
+                yield one.start(1), link.target, new
 
 
 def relative(source: str, path: str, old_target: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import pyromark
 
 OPTIONS = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_FOOTNOTES
-_BULLET = re.compile(r"(?<![^\r\n])- +([^\r\n]*)")
+_BULLET = re.compile(r"(?<![^\r\n])-[ \t\xa0]+([^\r\n]*)")
 _LONE_CR = re.compile(r"\r(?!\n)")
 
 

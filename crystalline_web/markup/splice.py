@@ -31,7 +31,7 @@ class Mapping:
         self.newline = newline
         self.entries: dict[str, _Entry] = {}
         self.closing_brace: int | None = None
-        self._lines = [0, *(found.end() for found in _YAML_BREAK.finditer(text))]
+        self._lines = [int(text.startswith("\ufeff")), *(found.end() for found in _YAML_BREAK.finditer(text))]
         self._read(yaml.parse(text, yaml.CSafeLoader))
 
     def _at(self, mark: Any) -> int:

@@ -2,6 +2,7 @@ import pytest
 
 from crystalline_web.access.actions import domains
 from crystalline_web.engrams import dates, index
+from crystalline_web.engrams.parse import parse
 from crystalline_web.mcp import calls
 from tests.club import engram_text
 
@@ -175,3 +176,8 @@ def test_dates_as_people_write_them(spelling):
 
 def test_a_date_that_could_be_two_is_none():
     assert dates.parse_date("01/02/2026") is dates.parse_date("May 2026") is None
+
+
+def test_no_break_spaces_part_a_statement_as_spaces_do():
+    text = "- [rule] Feed #daily (twice)\n- needs [[Rye]]"
+    assert parse("a.md", text.replace(" ", "\xa0"))[-2:] == parse("a.md", text)[-2:]
