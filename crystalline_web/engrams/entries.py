@@ -5,6 +5,7 @@ import re
 import time
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from datetime import date
 from typing import Any, NamedTuple
 
 from crystalline_web import files
@@ -15,7 +16,7 @@ from crystalline_web.engrams.parse import Parsed, normal, one_line, parse, read_
 from crystalline_web.errors import Unreadable
 
 # Raise this when parsing, tokens or fingerprints change: every file is then indexed again.
-VERSION = 1
+VERSION = 2
 
 _HEADING = re.compile(r"^#{1,6} +(.*)", re.MULTILINE)
 _OWN_COLUMNS = frozenset(["title", "permalink", "type", "status", "recorded_at", "generated", "verified"])
@@ -27,6 +28,7 @@ class Entry(NamedTuple):
     checksum: str
     stamp: str
     modified: float
+    recorded: date
     terms: Counter[tuple[str, str]]
     search: Analysed
     fingerprints: set[int]
@@ -93,11 +95,16 @@ class Reader(NamedTuple):
         ]
         other = [one_line(value) for key, value in parsed.meta.items() if key.lower() not in _OWN_COLUMNS]
         searched = "\n".join([body, *other])
-        labels += _meta_labels(parsed.meta)
+        modified = min(int(stamp.partition(":")[0]) / 1e9, time.time())
+        declared = dates.parse_date(parsed.get("recorded_at") or parsed.get("timestamp"))
+        recorded = declared or dates.day_of(modified)
+        labels += [
+            *_meta_labels(parsed.meta),
+            *(f"recorded:{_digits(recorded)[:end]}" for end in range(1, 9)),
+        ]
         text = Text(0, self.domain_id, parsed.title, searched, " ".join(keywords), labels, _boost(parsed))
-        modified = int(stamp.partition(":")[0]) / 1e9
         prints = fingerprints.of_text(parsed.document.text)
-        return Entry(parsed, checksum, stamp, modified, terms, text.analysed(), prints)
+        return Entry(parsed, checksum, stamp, modified, recorded, terms, text.analysed(), prints)
 
 
 def trusted(stamp: str, read_at_ns: int) -> str:
@@ -124,10 +131,19 @@ def _boost(parsed: Parsed) -> float:
     return (1 + lift) * (0.5 if parsed.retired or parsed.type == "manifest" else 1)
 
 
-def recorded_and_changed(entry: Entry, *, is_new: bool) -> tuple[str, float]:
+def recorded_from_labels(day: date) -> list[str]:
+    """An engram has one of these exactly if it was recorded on this day or later."""
+    digits = _digits(day)
+    later = (digits[:at] + str(digit) for at in range(8) for digit in range(int(digits[at]) + 1, 10))
+    possible = (start for start in later if start[4:6] <= "12" and start[6:] <= "31")
+    return [f"recorded:{start}" for start in (digits, *possible)]
+
+
+def _digits(day: date) -> str:
+    return day.isoformat().replace("-", "")
+
+
+def changed_at(entry: Entry, *, is_new: bool) -> float:
     """A file seen for the first time goes by its own date, so that a fresh clone is not all news."""
-    modified = min(entry.modified, time.time())
-    recorded = dates.parse_date(entry.parsed.get("recorded_at") or entry.parsed.get("timestamp"))
-    if recorded and is_new and recorded < dates.day_of(modified):
-        return recorded.isoformat(), dates.start_of(recorded)
-    return (recorded or dates.day_of(modified)).isoformat(), modified
+    is_older = entry.recorded < dates.day_of(entry.modified)
+    return dates.start_of(entry.recorded) if is_new and is_older else entry.modified

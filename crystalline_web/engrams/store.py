@@ -126,7 +126,7 @@ def _values(entry: Entry, *, is_new: bool) -> list[object]:
     parsed = entry.parsed
     facts = [parsed.permalink, parsed.title, parsed.type, parsed.status, parsed.retired]
     text = parsed.document.text
-    times = entries.recorded_and_changed(entry, is_new=is_new)
+    times = entry.recorded.isoformat(), entries.changed_at(entry, is_new=is_new)
     return [
         *facts,
         entry.checksum,

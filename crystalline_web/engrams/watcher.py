@@ -23,6 +23,7 @@ from crystalline_web.engrams import index, layout
 _TICK_SECONDS = 0.5
 # Network volumes report no changes made on other machines, and any system can drop events.
 _SWEEP_SECONDS = 60.0
+_SWEEP_SHARE_OF_TIME = 0.01
 
 log = logging.getLogger(__name__)
 _Watched = dict[Path, tuple[int, int]]
@@ -125,8 +126,10 @@ class Watcher:
             if _folders() != watched:
                 return
             if time.monotonic() >= sweep_at:
+                began = time.thread_time()
                 index.sync(progress=self._check_stop)
-                sweep_at = time.monotonic() + _SWEEP_SECONDS
+                rest = min((time.thread_time() - began) / _SWEEP_SHARE_OF_TIME, 5 * _SWEEP_SECONDS)
+                sweep_at = time.monotonic() + max(_SWEEP_SECONDS, rest)
             elif paths := _by_domain(path for _, path in changes):
                 index.sync(paths, paths={one.id: paths[one] for one in paths}, progress=self._check_stop)
 

@@ -85,7 +85,7 @@ class Document(NamedTuple):
             return self
         opening, inner, closing = self._parts()
         rest = Mapping(inner, self.newline).without_key(key)
-        if not rest.strip():
+        if not rest.replace(BOM, "").strip():
             return self._replace(head="")._with_raw_body(self.body)
         return self._with_head(opening + rest + closing)._checked(key, before, inner)
 
@@ -117,8 +117,8 @@ class Document(NamedTuple):
         return opening[0], self.head[opening.end() : closing.start()], closing[0]
 
     def _checked(self, key: str, before: dict[str, Any], old_yaml: str) -> "Document":
-        """Anchors, explicit keys and keep-indicators tie entries together: then prove the rest unchanged."""
-        if not any(sign in old_yaml for sign in "&?+{\x85\u2028\u2029\ufeff"):
+        """Anchors, explicit keys and block scalars tie entries together: then prove the rest unchanged."""
+        if not any(sign in old_yaml for sign in "&?|>{\x85\u2028\u2029\ufeff"):
             return self
         try:
             if {**self.meta(), key: None} == {**before, key: None}:

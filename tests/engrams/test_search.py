@@ -92,6 +92,9 @@ def test_pages_of_a_common_word_hold_each_hit_once_and_the_best_first(club, foun
     index.sync()
     pages = [hit for page in range(1, 5) for hit in found("flour", limit=70, page=page)]
     assert (pages[0], len(pages), len(set(pages))) == ("a", 231, 231)
+    assert found("flour", metadata_filters={"a": {"$exists": False}}, limit=70, page=2) == pages[70:140]
+    in_a_row = [hit for page in (1, 2) for hit in found('"flour flour"', limit=100, page=page)]
+    assert sorted(in_a_row) == sorted(f"many/{number}" for number in range(230) if number % 7)
     assert found("flour", after="2000-01-01", limit=70, page=2) == pages[70:140]
 
 
@@ -131,7 +134,10 @@ def test_filters(club, found):
         ({"status": "draft"}, ["b"]),
         ({"tags": ["bread"]}, ["a", "b"]),
         ({"tags": ["#loaf", "rye"]}, ["a"]),
-        ({"after": "2026-06-01"}, ["b"]),
+        ({"after": "2025-12-31"}, ["a", "b"]),
+        ({"after": "2026-05-30"}, ["b"]),
+        ({"after": "2026-06-03"}, ["b"]),
+        ({"after": "2026-06-04"}, []),
         ({"metadata_filters": {"salience": "9"}}, ["a"]),
         ({"metadata_filters": {"salience": {"$gt": 9}}}, ["b"]),
         ({"metadata_filters": {"salience": {"$in": [9, 10]}, "by": {"$exists": False}}}, ["b"]),

@@ -27,7 +27,9 @@ sharing: direct
 
 
 @pytest.mark.parametrize("name", ["MANIFEST.md", "Manifest.MD"])
-@pytest.mark.parametrize("text", [TEXT, TEXT.replace(" ", "\xa0"), "\ufeff" + TEXT.replace("\n", "\r\n").rstrip()])
+@pytest.mark.parametrize(
+    "text", [TEXT, TEXT.replace(" ", "\xa0"), "\ufeff" + TEXT.replace("\n", "\r\n").rstrip()]
+)
 def test_a_manifest_as_people_save_it(tmp_path, name, text):
     assert not manifest.load(tmp_path).exists
     (tmp_path / name).write_bytes(text.encode())

@@ -6,6 +6,7 @@ the words in their title down to those that merely mention them, and are scored 
 
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
 
@@ -96,18 +97,21 @@ def _gather(
     selection: Selection, tiers: list[Condition], wanted: int, keep: Keep | None
 ) -> tuple[int, list[int]]:
     """How many match, and the first `wanted` of them by tier."""
-    matches = selection.numbers(tiers[-1], None if keep else wanted + 1)
+    # What the index cannot decide is decided once, for all matches, and not again for each tier.
+    sifted = bool(keep or selection.phrases)
+    matches = selection.numbers(tiers[-1], None if sifted else wanted + 1)
     if keep:
         kept = set(keep(list(map(id_of, matches))))
         matches = [number for number in matches if id_of(number) in kept]
     if len(matches) <= BLOCK:
         return len(matches), matches
-    total = len(matches) if keep or len(matches) <= wanted else selection.count(tiers[-1])
+    total = len(matches) if sifted or len(matches) <= wanted else selection.count(tiers[-1])
 
-    def by_tier() -> Iterator[list[int]]:
+    def by_tier() -> Iterator[Iterable[int]]:
+        unsifted, passed = replace(selection, phrases=()), set(matches)
         for tier in tiers[:-1]:
-            numbers = selection.numbers(tier, None if keep else wanted)
-            yield [number for number in numbers if not keep or id_of(number) in kept]
+            numbers = unsifted.numbers(tier, None if sifted else wanted)
+            yield filter(passed.__contains__, numbers) if sifted else numbers
         yield matches
 
     ordered: dict[int, None] = {}

@@ -144,8 +144,10 @@ class Selection:
         if self.without:
             clauses.append("NOT " + sql.among(f"(rowid >> {_SCOPE_BITS})"))
             parameters.append(sql.listed(self.without))
-        clauses += [sql.contains("title || keywords || body")] * len(self.phrases)
-        return f"FROM {self.table.name} WHERE {' AND '.join(clauses)}", [*parameters, *self.phrases]
+        for phrase in self.phrases:
+            clauses.append(f"({' OR '.join(map(sql.contains, ('title', 'keywords', 'body')))})")
+            parameters += [phrase] * 3
+        return f"FROM {self.table.name} WHERE {' AND '.join(clauses)}", parameters
 
 
 def id_of(number: int) -> int:

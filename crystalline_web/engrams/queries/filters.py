@@ -9,7 +9,7 @@ from typing import Any
 from crystalline_web import limits, manifest
 from crystalline_web.access.facts import DomainFacts
 from crystalline_web.engrams import dates, sql
-from crystalline_web.engrams.entries import meta_label
+from crystalline_web.engrams.entries import meta_label, recorded_from_labels
 from crystalline_web.engrams.fulltext.search import Keep
 from crystalline_web.engrams.parse import normal, normal_status, one_line, spelling, tag_list
 from crystalline_web.errors import Invalid
@@ -27,7 +27,6 @@ _MOST_VALUES = 200
 @dataclass
 class Filters:
     labels: list[list[str]] = field(default_factory=list)
-    recorded_from: str = ""
     checks: list[tuple[str, str, Any]] = field(default_factory=list)
 
     @classmethod
@@ -40,7 +39,8 @@ class Filters:
         metadata: Mapping[str, Any],
         after: str | None,
     ) -> "Filters":
-        filters = cls(recorded_from=dates.day_of(dates.since(after)).isoformat() if after else "")
+        filters = cls()
+        filters.labels += [recorded_from_labels(dates.day_of(dates.since(after)))] if after else []
         filters.labels += [[f"types:{normal(type)}"]] if type else []
         filters.labels += [[f"status:{normal_status(status)}"]] if status else []
         wanted = [tag for given in tags for tag in tag_list(given)]
@@ -64,13 +64,11 @@ class Filters:
 
     @property
     def keep(self) -> Keep | None:
-        return self._kept if self.recorded_from or self.checks else None
+        return self._kept if self.checks else None
 
     def _kept(self, ids: list[int]) -> set[int]:
-        details = "details" if self.checks else "''"
-        statement = f"SELECT id, {details} FROM engrams_engram WHERE {sql.among('id')} AND recorded_on >= %s"
-        rows = sql.rows(statement, sql.listed(ids), self.recorded_from)
-        return {engram for engram, facts in rows if not facts or self._passes(json.loads(facts)[0])}
+        rows = sql.rows(f"SELECT id, details FROM engrams_engram WHERE {sql.among('id')}", sql.listed(ids))
+        return {engram for engram, details in rows if self._passes(json.loads(details)[0])}
 
     def _passes(self, meta: dict[str, Any]) -> bool:
         return all(_holds(key, name, wanted, _values_at(meta, key)) for key, name, wanted in self.checks)
