@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from crystalline_web import manifest
 from crystalline_web.access.caller import Caller
 from crystalline_web.doctor import Finding, Scope
 from crystalline_web.engrams import index
@@ -14,7 +15,7 @@ def findings(scope: Scope) -> Iterator[Finding]:
     domains = [domain for domain in caller.engram_domains if scope.covers(domain.name)]
     for result in index.sync(domains, full=scope.fix):
         name = result.domain.name
-        problems = listing.problems(caller, [name])
+        problems = [one for one in listing.problems(caller, [name]) if not manifest.is_manifest(one["path"])]
         for problem in problems:
             yield Finding("warning", "{domain}/{path}:{line}: {cause}".format(**problem))
         if not problems and not result.unavailable:

@@ -4,6 +4,9 @@ import json
 
 from crystalline_web.access.actions import accounts
 from crystalline_web.cli.root import run
+from crystalline_web.doctor import Finding, Scope
+from crystalline_web.engrams.diagnosis import findings
+from crystalline_web.engrams.queries.listing import problems
 
 API = "/api/v1"
 CLUB = f"{API}/domains/club"
@@ -100,6 +103,7 @@ def test_the_commands(club, capsys):
     assert command("sync", "--domain", "club").startswith(
         "club: 0 added, 0 updated, 0 removed\n  broken.md:2: "
     )
+    assert Finding("warning", "club/broken.md:2: " + problems(club.owner)[0]["cause"]) in findings(Scope())
     assert json.loads(command("reindex", "--wipe", "--json"))["domains"][0]["added"] == 4
     club.path("sci-fi", "").rename(club.path("away", ""))
     assert "sci-fi: unavailable" in command("sync", code=1)
