@@ -26,6 +26,6 @@ def home(tmp_path, monkeypatch):
 @pytest.fixture
 def club(db, tmp_path):
     """The cast and their domains. Ask for `transactional_db` too when other threads must see them."""
-    from tests.club import Club
+    from tests.replay import club_in
 
-    return Club(tmp_path / "domains")
+    return club_in(tmp_path / "domains")
