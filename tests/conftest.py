@@ -10,6 +10,15 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """On PostgreSQL, leave out the tests that use no database: they have run already."""
+    if os.environ.get("TEST_DATABASE_URL"):
+        using = {"db", "transactional_db"}
+        items[:] = [
+            one for one in items if using & set(one.fixturenames) or one.get_closest_marker("django_db")
+        ]
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """Every test has a home of its own, so none can touch a real configuration."""

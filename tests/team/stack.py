@@ -39,12 +39,13 @@ def _answers(ask, failure):
 class Stack(ExitStack):
     """Every process has a home of its own. They share the configuration and the state, as on a volume."""
 
-    def __init__(self, folder, github):
+    def __init__(self, folder, github=None):
         super().__init__()
         self.folder, self.github = folder, github
         self.shared = {"PATH": os.environ["PATH"], "LANG": "C.UTF-8"}
         self.shared |= {"XDG_CONFIG_HOME": str(folder / "config"), "XDG_STATE_HOME": str(folder / "state")}
-        self.shared["CRYSTALLINE_GITHUB_API_URL"] = github.api_url
+        if github:
+            self.shared["CRYSTALLINE_GITHUB_API_URL"] = github.api_url
 
     def environment(self, name):
         (home := self.folder / "homes" / name).mkdir(parents=True, exist_ok=True)
