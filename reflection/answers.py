@@ -60,7 +60,7 @@ def thread(domain: str, path: str, found: Thread) -> Answer:
         "label": label.name or None,
         "blocking": label.blocking,
         "entries": [entry._asdict() for entry in found.entries],
-    }
+    } | ({"suggestion": {"was": found.was, "becomes": found.becomes}} if found.suggests else {})
 
 
 def tree(caller: Caller, domain: str, number: int, limit: int) -> Answer:

@@ -30,8 +30,12 @@ def open_thread(
     quote: str = "",
     occurrence: int = 1,
     answers_feedback: bool = False,
+    becomes: str | None = None,
 ) -> Placed:
-    """On a whole section, or on one occurrence of `quote` in `anchors.quotable` of it."""
+    """On a whole section, or on one occurrence of `quote` in `anchors.quotable` of it.
+
+    With `becomes`, the thread suggests that text in the section's place.
+    """
     limits.check("the quote", len(quote), _QUOTE_CHARACTERS, "characters")
     with locked(caller) as caller:
         desk = Desk.open(caller, domain, path, PageRight.COMMENT)
@@ -55,6 +59,8 @@ def open_thread(
         thread = Thread(
             f"t-{secrets.token_hex(4)}", *where, exact, occurrence if exact else 1, answers_feedback=feedback
         )
+        if becomes is not None:
+            thread = replace(thread, was=part.text.strip("\n"), becomes=becomes)
         thread = replace(thread, entries=(_entry(desk, "comment", text),))
         return _saved(desk, threadfile.with_thread(index.text_of(desk.disk.threads), thread), thread.id)
 

@@ -222,4 +222,5 @@ def _reflect(
 
 def _without_quotes(text: str, after: Content, sections: Collection[str]) -> str:
     lost = (one for one in after.threads if one.section in sections and one.anchor != "found")
-    return threadfile.without_quotes(text, {one.id for one in lost if one.quote and one.origin.draws_on})
+    quoting = (one for one in lost if one.quote or one.suggests)
+    return threadfile.without_quotes(text, {one.id for one in quoting if one.origin.draws_on})

@@ -135,6 +135,17 @@ class Thread:
     anchor: str = "found"
     # The last text that it stood beside. It is withheld whenever that text would be.
     origin: Trace = field(default_factory=Trace)
+    # Of a suggestion: its section's text at the time, and the text that is proposed in its place.
+    was: str = ""
+    becomes: str = ""
+
+    @property
+    def suggests(self) -> bool:
+        return self.was != self.becomes
+
+    def fits(self, section: Section) -> bool:
+        """A suggestion stands only beside the very text that it holds, and so keeps that text's sources."""
+        return not self.suggests or sections.digest(self.was) == section.digest
 
     @property
     def waiting_on(self) -> str:

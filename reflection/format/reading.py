@@ -173,7 +173,7 @@ def _first_seen(thread: Thread, page: Content, before: Content) -> Thread:
     texts = [
         one for among in (page.by_id, before.by_id, page.baseline_by_id) if (one := among.get(thread.section))
     ]
-    for text in texts:
+    for text in filter(thread.fits, texts):
         if not thread.quote or 0 < thread.occurrence <= len(
             anchors.occurrences(anchors.quotable(text), thread.quote)
         ):
@@ -188,6 +188,8 @@ def _first_seen(thread: Thread, page: Content, before: Content) -> Thread:
 def _followed(thread: Thread, old: Section | None, new: Section | None) -> Thread:
     if new is None:
         return replace(thread, anchor="section_gone")
+    if not thread.fits(new):
+        return replace(thread, anchor="text_changed")
     occurrence = thread.occurrence
     if thread.quote and thread.origin.key != new.trace.key:
         if old is None or thread.anchor != "found" or thread.origin.key != old.trace.key:

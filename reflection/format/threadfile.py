@@ -23,6 +23,7 @@ _ENTRY = re.compile(
 _LABEL = re.compile(rf"({'|'.join(LABELS)})(?: ?\(([^()\n]{{0,200}})\))?:\s*", re.IGNORECASE)
 _STATUS = re.compile(r"(?<=[\r\n])(status:[ \t]*)[^\r\n#]*?(?=[ \t]*[\r\n#])")
 _QUOTE = re.compile(r"(?<=[\r\n])quote:[^\r\n]*(?:[\r\n]+[ \t][^\r\n]*)*")
+_SUGGESTED = re.compile(r"(?:\r\n|\r|\n)(?:was|becomes):[^\r\n]*(?:[\r\n]+[ \t][^\r\n]*)*")
 _OPENING = re.compile(r"```ya?ml[ \t]*(\r\n|\r|\n)", re.IGNORECASE)
 
 
@@ -86,6 +87,8 @@ def _thread(thread_id: str, chunk: str) -> Thread | None:
     thread = Thread(
         thread_id, said.get("section", "").lower(), said.get("heading", ""), said.get("quote", "")
     )
+    was, becomes = (said.get(key, "").strip("\n") for key in ("was", "becomes"))
+    thread = replace(thread, was=was, becomes=becomes)
     feedback = head.get("answers_feedback") is True
     return replace(
         thread, occurrence=int(occurrence[:9]), status=status, answers_feedback=feedback, entries=entries
@@ -124,6 +127,7 @@ def with_thread(text: str, thread: Thread) -> str:
     head |= {"quote": thread.quote} if thread.quote else {}
     head |= {"occurrence": thread.occurrence, "status": thread.status}
     head |= {"answers_feedback": True} if thread.answers_feedback else {}
+    head |= {"was": thread.was, "becomes": thread.becomes} if thread.suggests else {}
     entries = "".join(map(_spelled, thread.entries))
     return _appended(
         text if text.strip() else "# Threads\n", f"\n## {thread.id}\n\n```yaml\n{dump(head)}```\n\n{entries}"
@@ -145,7 +149,12 @@ def with_entry(text: str, thread_id: str, entry: Entry) -> str:
 
 
 def without_quotes(text: str, ids: Collection[str]) -> str:
-    return _edited(text, ids, lambda chunk: _QUOTE.sub(f"quote: '{CLEARED_QUOTE}'", chunk, count=1))
+    """A suggestion loses both of its texts."""
+
+    def edit(chunk: str) -> str:
+        return _QUOTE.sub(f"quote: '{CLEARED_QUOTE}'", _SUGGESTED.sub("", chunk), count=1)
+
+    return _edited(text, ids, edit)
 
 
 def only_threads(text: str, ids: Collection[str]) -> str:

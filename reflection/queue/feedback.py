@@ -158,7 +158,7 @@ def _thread_item(seen: Seen, thread: Thread) -> Item:
         "text": last.text[:2000],
         "quote": thread.quote or None,
         "anchor": thread.anchor,
-    }
+    } | ({"suggested": diff(thread.was, thread.becomes)} if thread.suggests else {})
     section = seen.sections.get(thread.section) or Section(thread.section, thread.heading)
     since, state = seconds(waiting[0].at, seen.caller.now), f"{thread.id} {len(thread.entries)}"
     return on_page(seen, "thread", section, since, state, details.copy, blocking=label.blocking)

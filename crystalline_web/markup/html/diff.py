@@ -19,6 +19,13 @@ def word_diff(old: str, new: str) -> str:
     return "".join(parts).strip("\n")
 
 
+def word_runs(old: str, new: str) -> Iterator[tuple[str, str]]:
+    """The two texts in matching stretches. Those of a pair are equal where nothing changed."""
+    for same, before, after in _runs(old.splitlines(keepends=True), new.splitlines(keepends=True)):
+        runs = [(True, "".join(before), "")] if same else _phrases("".join(before), "".join(after))
+        yield from ((gone, gone if kept else come) for kept, gone, come in runs)
+
+
 def _runs(old: list[str], new: list[str]) -> Iterator[tuple[bool, Sequence[str], Sequence[str]]]:
     shorter = min(len(old), len(new))
     head = next((at for at in range(shorter) if old[at] != new[at]), shorter)
@@ -40,7 +47,7 @@ def _unchanged(lines: Sequence[str]) -> str:
     return f'{escape(first)}<span class="gap">⋯</span>{escape(last)}'
 
 
-def _words(old: str, new: str) -> str:
+def _phrases(old: str, new: str) -> list[tuple[bool, str, str]]:
     runs: list[tuple[bool, str, str]] = []
     for same, before, after in _runs(_WORDS.findall(old), _WORDS.findall(new)):
         gone, come = "".join(before), "".join(after)
@@ -49,6 +56,11 @@ def _words(old: str, new: str) -> str:
             (_, earlier_gone, earlier_come), _ = runs.pop(-2), runs.pop()
             gone, come = f"{earlier_gone} {gone}", f"{earlier_come} {come}"
         runs.append((same, gone, come))
+    return runs
+
+
+def _words(old: str, new: str) -> str:
+    runs = _phrases(old, new)
     return "".join(
         escape(gone) if same else _tag("del", gone) + _tag("ins", come) for same, gone, come in runs
     )
