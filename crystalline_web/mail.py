@@ -1,12 +1,15 @@
 """Email, by the settings of this moment. Send it from a job, which is tried again when it fails."""
 
+import logging
+from smtplib import SMTPRecipientsRefused
 from typing import Any
 
-from django.core.mail import get_connection, send_mail
+from django.core.mail import EmailMessage, get_connection
 from django.template.loader import render_to_string
 
 from crystalline_web import config
 
+log = logging.getLogger(__name__)
 _PORTS = {"starttls": 587, "tls": 465, "none": 25}
 
 
@@ -29,4 +32,13 @@ def send(to: str, subject: str, template: str, context: dict[str, Any]) -> None:
         timeout=30,
     )
     body = render_to_string(template, {"site_url": config.site_url(), **context})
-    send_mail(" ".join(subject.split()), body, settings.get("email.from"), [to], connection=connection)
+    # Out-of-office replies and ticket systems leave such a message unanswered.
+    headers = {"Auto-Submitted": "auto-generated"}
+    subject, sender = " ".join(subject.split()), settings.get("email.from")
+    try:
+        EmailMessage(subject, body, sender, [to], connection=connection, headers=headers).send()
+    except SMTPRecipientsRefused as refusal:
+        # A mailbox that does not exist will not exist at the next try either.
+        if (code := min(code for code, _ in refusal.recipients.values())) < 500:
+            raise
+        log.warning("the mail server refused a recipient for good (%s), so %s was not sent", code, template)
