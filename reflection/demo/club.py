@@ -6,6 +6,7 @@ from pathlib import Path
 from crystalline_web.access.actions import accounts, domains, grants
 from crystalline_web.access.caller import Caller, Session
 from crystalline_web.engrams import index
+from crystalline_web.engrams.queries import lookup
 from reflection.actions import pages, threads
 from reflection.actions.write import Edit, write_page
 from reflection.question import NeedsYes
@@ -25,7 +26,7 @@ _PAPERBACK = "The club reads Dune in paperback"
 _PAGES = {
     ("club", "welcome.md"): {
         "When and where": ["meetings"],
-        "This year's books": ["reading-list"],
+        "This year's books": ["reading-list", "books/left-hand-of-darkness"],
         "Four rules": ["house-rules"],
     },
     ("club", "dune.md"): {
@@ -42,7 +43,9 @@ _PAGES = {
         "The room": ["room-agreement", "budget"],
     },
 }
-_RECORD = "  c0ffee01:\n    sources:\n    - domain: committee\n      engram: room-agreement\n"
+_RECORD = (
+    "  c0ffee01:\n    sources:\n    - domain: committee\n      engram: room-agreement\n      checksum: '{}'\n"
+)
 _ADDED = (
     "\n## A different room in May\n<!-- r:c0ffee01 -->\n\n"
     "The library mends its roof in May, so that month we meet in the reading room downstairs.\n"
@@ -103,6 +106,9 @@ def _share_a_line() -> None:
 
 def _edit_on_disk(page: Path) -> None:
     """No write can be refused here, so this is the item that waits in the Review."""
-    text = page.read_text(encoding="utf-8").replace("reflection:\n", f"reflection:\n{_RECORD}", 1)
+    record = _RECORD.format(lookup.cite(Caller.owner(), "committee", "room-agreement").checksum)
+    text = page.read_text(encoding="utf-8").replace("reflection:\n", f"reflection:\n{record}", 1)
     page.write_text(text + _ADDED, encoding="utf-8")
+    baseline = page.parent / ".reflected" / page.name
+    baseline.write_text(baseline.read_text(encoding="utf-8") + _ADDED, encoding="utf-8")
     index.sync()
