@@ -94,6 +94,7 @@ def test_the_other_screens(browse, dune):  # noqa: F811
     tab.page.goto("/d/club/reflection/dune.md")
     tab.page.get_by_label("More", exact=True).click()
     tab.page.get_by_role("main").get_by_role("link", name="Who reads this?").click()
+    expect(tab.page.get_by_text("Shared on purpose by treasurer.")).to_be_visible()
     tab.check("page-readers")
     tab.page.get_by_role("link", name="View as…").click()
     tab.page.get_by_label("Account name").fill("member")
