@@ -32,4 +32,4 @@ test-harnesses: install
 	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python $(HARNESSES)/python
 	$(BIN)/uv pip install --quiet --python $(HARNESSES)/python skills-ref
 	HARNESS_PATH=$(HARNESSES)/node/node_modules/.bin:$(HARNESSES)/node_modules/.bin:$(HARNESSES)/python/bin \
-		$(BIN)/pytest -q tests/provisioning/test_real_harnesses.py
+		$(BIN)/pytest -q tests/provisioning/test_real_harnesses.py tests/runs/test_fence.py

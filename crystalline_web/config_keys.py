@@ -56,6 +56,16 @@ def _security(key: str, value: Any) -> str:
     return word
 
 
+def _command(key: str, value: Any) -> str:
+    import shlex
+
+    try:
+        words = list(map(str, value)) if isinstance(value, list) else shlex.split(_text(key, value))
+    except ValueError:
+        raise Invalid(f"{key} leaves a quotation mark open") from None
+    return shlex.join(words)
+
+
 class Setting(NamedTuple):
     key: str
     default: Any
@@ -92,6 +102,14 @@ _DECLARED = [
     Setting(
         "github.agent_identity", None, _text, "The account that the open tier acts as on GitHub domains."
     ),
+    Setting("runs.account", None, _text, "The account that scheduled runs act as."),
+    Setting("runs.reflect", [], _words, "The domains whose reflect runs are scheduled."),
+    Setting("runs.evolve", [], _words, "The domains whose evolve runs are scheduled."),
+    Setting("runs.command", None, _command, "A harness that you vouch for, in place of Claude Code."),
+    Setting("runs.model", None, _text, "The model that Claude Code is asked for."),
+    Setting("runs.timeout_secs", 1800, _count, "Seconds after which a run is stopped."),
+    Setting("runs.at_once", 2, _count, "How many scheduled runs go at the same time."),
+    Setting("runs.keep_days", 90, _count, "Days for which a run's evidence is kept."),
 ]
 SETTINGS = {declared.key: declared for declared in _DECLARED}
 # Never shown.

@@ -40,6 +40,7 @@ SECTIONS = [
     Section("GitHub", "crystalline_web.github.diagnosis:findings"),
     Section("Backup", "reflection.backup.diagnosis:findings"),
     # Runs
+    Section("Runs", "reflection.runs.diagnosis:findings"),
     Section("Harnesses", "provisioning.doctor:harnesses", django=False),
     Section("Provisioning", "provisioning.doctor:artifacts", django=False),
 ]

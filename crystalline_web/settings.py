@@ -51,6 +51,7 @@ INSTALLED_APPS = [
     "reflection.audience",
     "reflection.backup",
     "reflection.queue",
+    "reflection.runs",
 ]
 
 MIDDLEWARE = [

@@ -10,6 +10,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("", include("crystalline_web.access.urls")),
     path("", include("crystalline_web.engrams.urls")),
     path("", include("crystalline_web.github.urls")),
+    path("", include("reflection.runs.urls")),
     path("", include("reflection.audience.urls")),
     path("", include("reflection.backup.urls")),
 ]

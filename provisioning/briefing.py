@@ -31,6 +31,8 @@ class Briefing:
         self._hidden: set[str] = set()
         if own := os.environ.get("CRYSTALLINE_RUN_DOMAIN"):
             self._hidden = self._domains.keys() - {own}
+            # The counts are the machine owner's, and take in items that a run cannot open.
+            self._status = self._status._replace(open_items={})
             return
         for run in self._status.runs:
             self._hidden |= self._domains.keys() - {run.domain, *run.readable}

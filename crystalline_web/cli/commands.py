@@ -41,6 +41,8 @@ COMMANDS: dict[str, Entry] = {
     "origin": Entry("crystalline_web.github.cli.origin:origin", "Pull team domains and share their changes."),
     "backup": Entry("reflection.backup.cli:backup", "Push, restore and purge the backup of pages."),
     # Runs
+    "reflect": Entry("reflection.runs.cli:reflect", "Have an agent keep the pages current."),
+    "evolve": Entry("reflection.runs.cli:evolve", "Have an agent look after the engrams."),
     # Harnesses
     "install": Entry("provisioning.cli:install", "Connect a coding harness.", django=False),
     "uninstall": Entry("provisioning.cli:uninstall", "Disconnect a coding harness.", django=False),

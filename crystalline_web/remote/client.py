@@ -50,6 +50,12 @@ def call(server: Connection, agent: str, tool: str, arguments: Mapping[str, Any]
     return _json(server, _send(server, "POST", f"/tools/{tool}", agent, wait, json=arguments))
 
 
+def request(server: Connection, method: str, path: str, body: Any, *, slow: bool = False) -> Any:
+    """Any route of its API."""
+    wait = _WRITE_SECONDS if slow else _READ_SECONDS
+    return _json(server, _send(server, method, path, "", wait, json=body))
+
+
 def resource(server: Connection, agent: str, uri: str) -> tuple[str | bytes, str]:
     response = _send(server, "GET", "/resource", agent, _READ_SECONDS, params={"uri": uri})
     mime_type, _, charset = response.headers.get("content-type", "").partition(";")

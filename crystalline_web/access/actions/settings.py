@@ -28,6 +28,8 @@ def _check(caller: Caller, key: str, value: Any) -> None:
     caller.require_admin()
     parsed = setting(key).default if value is None else setting(key).parse(value)
     closes = key in _CLOSING and parsed == _CLOSING[key]
+    if key.startswith("runs.") and (caller.session or caller.door != "cli"):
+        raise Forbidden(f"{key} decides which programs start; only 'crystalline config' changes it")
     if caller.session and (caller.snapshot.read_only or not (closes or key in _HARMLESS)):
         raise Forbidden(f"an agent cannot make that change to {key}; a person can, with 'crystalline config'")
 
