@@ -5,7 +5,8 @@ from typing import Any
 from crystalline_web.access.caller import Caller
 from crystalline_web.access.facts import PageRight
 from reflection import folder
-from reflection.queries import pages, review, threads
+from reflection.queries import pages, threads
+from reflection.queue import queries as queue
 
 _RIGHTS = {PageRight.EDIT: "edit", PageRight.CURATE: "curate"}
 
@@ -38,5 +39,4 @@ def summary(caller: Caller, name: str) -> dict[str, Any]:
         "open_threads": len(waiting),
         "waiting_on_agent": waiting.count("agent"),
         "waiting_on_people": waiting.count("people"),
-        "review": review.count(caller, [name]),
-    }
+    } | queue.summary(caller, name)

@@ -18,9 +18,3 @@ def queue(
 ) -> dict[str, Any]:
     """What the `reflect` tool gives, for one domain."""
     return queries.reflect(request.caller, [domain], kinds, page, limit)
-
-
-@router.get("/domains/{domain}/reflection/summary")
-def summary(request: Request, domain: str) -> dict[str, Any]:
-    """How many items are open for the caller."""
-    return queries.summary(request.caller, domain)

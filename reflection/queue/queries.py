@@ -52,8 +52,7 @@ def summary(caller: Caller, domain: str) -> Row:
     """Whoever reads the pages without curating them has no items."""
     items = review.open_items(caller, review.curated(caller, [domain]))
     return {
-        "domain": domain,
-        "total": len(items),
+        "review": len(items),
         "kinds": _tally(items),
         "whats": dict(sorted(Counter(item.what for item in items).items())),
         "oldest_age_secs": max((max(0, int(caller.now - item.since)) for item in items), default=None),

@@ -4,6 +4,7 @@ import time
 from typing import NamedTuple
 
 from django.db import transaction
+from django.db.models import Max
 
 from crystalline_web import config, status_file
 from crystalline_web.access import epoch
@@ -61,6 +62,7 @@ def begin(caller: Caller, held: Held, max_items: int, *, force: bool = False) ->
             raise Conflict("this lease has its run already")
         run = Run.objects.create(
             domain_id=domain.id,
+            number=(Run.objects.filter(domain=domain.id).aggregate(last=Max("number"))["last"] or 0) + 1,
             loop=lease.loop,
             credential=lease.credential,
             account=caller.name,
@@ -77,7 +79,7 @@ def begin(caller: Caller, held: Held, max_items: int, *, force: bool = False) ->
             _close(run, Outcome.NOTHING_DUE)
             leases.release_lease(caller, *held)
     announce()
-    return Begun(run.pk, len(given))
+    return Begun(run.number, len(given))
 
 
 def beat(caller: Caller, held: Held, log: str | None = None) -> int:
@@ -111,7 +113,7 @@ def finish(
         leases.held_lease(caller, *held)
         _close(run, outcome)
         leases.release_lease(caller, *held)
-    return Ended(run.pk, outcome.value, run.note, len(run.given), run.cleared, run.proposal_url)
+    return Ended(run.number, outcome.value, run.note, len(run.given), run.cleared, run.proposal_url)
 
 
 def _running(caller: Caller, held: Held) -> tuple[Run, Lease]:
@@ -151,7 +153,7 @@ def _share(caller: Caller, domain: DomainFacts, run: Run) -> str:
     try:
         (status,) = queries.origin_status(agent, domain.name)["domains"]
         if changed := [one["path"] for one in status["changes"] if one["path"] in wrote]:
-            title = f"Update {domain.name} ({run.loop} run {run.pk})"
+            title = f"Update {domain.name} ({run.loop} run {run.number})"
             description = "An unattended agent made these changes. Curators find its evidence under Runs."
             shared = share_changes(agent, domain.name, title=title, description=description, files=changed)
             run.proposal_url = shared.get("url", "")

@@ -61,12 +61,15 @@ def _each(domain: str | None, work: Callable[[homes.Home, str, str], Result]) ->
             cause = error.message if isinstance(error, Refusal) else str(error) or type(error).__name__
             yield {"domain": name, "loop": loop, "error": cause}
 
+    def at_home(name: str) -> Result:
+        return work(homes.home_of(name, loop), name, loop)
+
     yield from guarded(None, lambda: watcher.catch_up(output.progress))
     if not domain:
         yield from guarded(None, lambda: names.extend(homes.local_domains(loop)))
         yield from guarded(None, lambda: names.extend(homes.remote_domains(loop)))
     for name in names:
-        yield from guarded(name, lambda name=name: work(homes.home_of(name, loop), name, loop))  # type: ignore[misc]
+        yield from guarded(name, functools.partial(at_home, name))
 
 
 def _told(results: Iterator[Result], key: str, successes: Callable[[Result], bool]) -> int:
@@ -94,7 +97,9 @@ def _until_signalled() -> threading.Event:
 
 
 def _runs(domain: str | None, options: Options, stop: threading.Event) -> Iterator[Result]:
-    for result in _each(domain, lambda *place: supervisor.run(*place, options, stop.is_set)):
+    for result in _each(
+        domain, lambda home, name, loop: supervisor.run(home, name, loop, options, stop.is_set)
+    ):
         yield result
         if stop.is_set():
             return
@@ -116,7 +121,7 @@ def run(domain: str | None, dry_run: bool, **given: Any) -> int:
     """Start an agent on what is due. Exits 0 when done, 1 if none started, and 2 on a failure."""
     options = Options(**given)
     if dry_run:
-        planned = _each(domain, lambda *place: supervisor.plan(*place, options))
+        planned = _each(domain, lambda home, name, loop: supervisor.plan(home, name, loop, options))
         return _told(planned, "runs", lambda one: "command" in one)
     results = _runs(domain, options, _until_signalled())
     return _told(results, "runs", lambda one: one["outcome"] in ("done", "stopped_at_cap"))

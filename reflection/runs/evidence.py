@@ -65,7 +65,9 @@ def record_call(caller: Caller, tool: str, arguments: Mapping[str, Any], answer:
         return
     asked, answered = _spelled(dict(arguments)), _spelled(answer.data)
     known = registry.tools().get(tool)
-    changes_engrams = known and known.effect != "reads" and tool not in _ON_PAGES and not answer.refusal
+    listing = tool == "discuss" and "threads" in answer.data
+    writes = bool(known and known.effect != "reads" and not answer.refusal and not listing)
+    changes_engrams = writes and tool not in _ON_PAGES
     content = {"arguments": _kept(asked), "answer": _kept(answered)}
     readable = {*run.readable, *(domain.id for domain in caller.engram_domains)}
     origin = _origin(caller, tool, arguments, answer, f"{asked}\n{answered}")
@@ -79,7 +81,7 @@ def record_call(caller: Caller, tool: str, arguments: Mapping[str, Any], answer:
             wrote=answer.data.get("path", "") if changes_engrams and isinstance(answer.data, dict) else "",
             origin=origin._asdict(),
             digest=_digest(tool, asked, answered),
-            content=content | {"about": _about(arguments)},
+            content=content | {"about": _about(arguments), "writes": writes},
         )
 
 

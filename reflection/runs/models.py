@@ -16,6 +16,8 @@ class Outcome(models.TextChoices):
 
 class Run(models.Model):
     domain = models.ForeignKey(Domain, models.CASCADE, related_name="+", db_index=False)
+    # Counted within the domain, so that no gap tells of runs elsewhere.
+    number = models.IntegerField()
     loop = models.CharField(max_length=8)
     # The hash of its credential, which is its lease's.
     credential = models.CharField(max_length=64, unique=True)
@@ -43,10 +45,11 @@ class Run(models.Model):
     log = models.TextField(blank=True)
 
     class Meta:
+        constraints = [models.UniqueConstraint(fields=["domain", "number"], name="one_run_per_number")]
         indexes = [models.Index(fields=["domain", "loop", "id"]), models.Index(fields=["outcome"])]
 
     def __str__(self) -> str:
-        return f"{self.loop} run {self.pk}"
+        return f"{self.loop} run {self.number}"
 
 
 class Step(models.Model):

@@ -78,7 +78,7 @@ def _summary(caller: Caller, run: Run) -> Answer:
     )
     abandoned = run.outcome == Outcome.RUNNING and not leased and run.started_at < caller.now
     return {
-        "id": run.pk,
+        "id": run.number,
         "loop": run.loop,
         "account": run.account,
         "runner": run.runner,
@@ -130,7 +130,7 @@ def read(caller: Caller, name: str, number: int) -> Answer:
     A change to a page goes by that page's own texts, as its history does.
     """
     domain, reader = _followed(caller, name), _Reader(caller)
-    if number >= 2**63 or not (run := Run.objects.filter(domain=domain.id, pk=number).first()):
+    if not (run := Run.objects.filter(domain=domain.id, number=number).first()):
         raise NotFound(f"{name} has no run {number}")
     steps, whole = [], True
     for step in Step.objects.filter(run=run).order_by("id"):

@@ -167,7 +167,7 @@ def test_a_run_is_told_of_no_other_domain(machine, root, monkeypatch):
     time.sleep(0.03)
     assert "(club: 2, committee: 5)" in machine.hook()[0]
     monkeypatch.setenv("CRYSTALLINE_RUN_DOMAIN", "club")
-    assert "committee" not in hook.answer("text") and "club: 2" not in machine.hook()[0]
+    assert "committee" not in hook.answer("text") and "club: 2" not in hook.answer("text")
     put(config.config_file(), "domains:\n  committee: 3\n")
     assert "committee" not in hook.answer("text")
 

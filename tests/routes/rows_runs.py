@@ -34,8 +34,6 @@ def curators(method, url, **more):
 
 ROWS = [
     *curators("GET", "/api/v1/domains/DOMAIN/reflection/queue"),
-    Row("GET", "/api/v1/domains/club/reflection/summary", SIGNED_IN),
-    Row("GET", "/api/v1/domains/committee/reflection/summary", COMMITTEE),
     Row("GET", "/api/v1/evolve", SIGNED_IN),
     Row("GET", "/api/v1/evolve?domains=committee", COMMITTEE),
     Row("GET", "/api/v1/runnable/reflect", SIGNED_IN),
@@ -45,7 +43,7 @@ ROWS = [
     *curators("POST", "/api/v1/domains/DOMAIN/leases/reflect/finish", **STALE),
     *curators("GET", "/api/v1/domains/DOMAIN/runs"),
     *curators("GET", "/api/v1/domains/DOMAIN/runs/RUN"),
-    Row("GET", "/api/v1/domains/club/runs/{committee}", EDITORS, "member guest", status=404),
+    Row("GET", "/api/v1/domains/club/runs/99999999999999999999", EDITORS, "member guest", status=404),
     *curators("GET", "/d/DOMAIN/runs"),
     *curators("GET", "/d/DOMAIN/runs/RUN"),
     Row("GET", "/maintenance", SIGNED_IN),

@@ -15,7 +15,6 @@ from crystalline_web.access.caller import Caller
 from crystalline_web.errors import Forbidden, Unauthenticated
 from crystalline_web.mcp import calls, registry
 from reflection.runs import harness, queries
-from reflection.runs.models import Run
 from tests.doors.tool_rows import ROWS
 from tests.processes import crystalline
 from tests.queue.scene import put_engram
@@ -64,7 +63,7 @@ def test_the_hardback_thread(club, tmp_path, monkeypatch):
     before, settings_before = club.bytes_on_disk(), config.config_file().read_bytes()
 
     done = crystalline("reflect", "run", "--domain", "club", "--log-dir", str(tmp_path / "logs"))
-    assert (done.returncode, done.stdout) == (0, f"club: run {Run.objects.get().pk}: done, 1 of 1 cleared.\n")
+    assert (done.returncode, done.stdout) == (0, "club: run 1: done, 1 of 1 cleared.\n")
 
     told = notes()
     assert {one["tool"] for one in told["calls"]} == set(registry.tools())
@@ -83,7 +82,7 @@ def test_the_hardback_thread(club, tmp_path, monkeypatch):
     credential = told["server"]["headers"]["Authorization"].removeprefix("Bearer ")
     with pytest.raises(Unauthenticated):
         Caller.bearer(credential, "mcp", club.run().session)
-    evidence = queries.read(club.person("runner"), "club", Run.objects.get().pk)
+    evidence = queries.read(club.person("runner"), "club", 1)
     assert [step["tool"] for step in evidence["steps"]] == [one["tool"] for one in told["calls"]]
     assert (evidence["readable"], evidence["report"]["done"]) == (["club"], 1)
     (log,) = (tmp_path / "logs").iterdir()

@@ -118,7 +118,7 @@ def test_of_two_runners_at_once_one_starts_an_agent(club, pids):
 def test_a_runner_that_comes_too_late_starts_nothing(club):
     home, held, _, _ = begun(club)
     home.finish(held, "done", "", "", True)
-    assert Run.objects.get(pk=begun(club)[2]).outcome == "nothing_due"
+    assert Run.objects.get(number=begun(club)[2]).outcome == "nothing_due"
     assert not Lease.objects.exists() and state(club)["left"] == 1
 
 
@@ -228,4 +228,4 @@ def test_old_runs_are_pruned_but_the_last(club):
     last = run(club, force=True)["run"]
     Run.objects.update(ended_at=0)
     actions.prune()
-    assert [one.pk for one in Run.objects.all()] == [last]
+    assert [one.number for one in Run.objects.all()] == [last]

@@ -11,4 +11,4 @@ aside_wanted = Signal()
 def set_aside(caller: Caller) -> frozenset[str]:
     if not (caller.session and caller.session.credential):
         return frozenset()
-    return frozenset(one for _, found in aside_wanted.send(Caller, caller=caller) for one in found)
+    return frozenset(one for _, found in aside_wanted.send(Caller, caller=caller) for one in found or ())
