@@ -49,6 +49,8 @@ INSTALLED_APPS = [
     "crystalline_web.github",
     "reflection",
     "reflection.audience",
+    "reflection.inbox",
+    "reflection.suggestions",
     "reflection.backup",
     "reflection.queue",
     "reflection.runs",

@@ -13,6 +13,8 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("", include("reflection.runs.urls")),
     path("", include("reflection.audience.urls")),
     path("", include("reflection.backup.urls")),
+    path("", include("reflection.inbox.urls")),
+    path("", include("reflection.suggestions.urls")),
 ]
 
 handler400 = "crystalline_web.fluid.errors.bad_request"

@@ -18,6 +18,7 @@ from crystalline_web.markup.sections import TOP
 from reflection.format import paths, threadfile
 from reflection.format.content import Thread
 from reflection.projection import PageView, SectionView
+from reflection.suggestions.queries import Proposal, proposal
 
 _MARGIN = "<!--margin-->"
 # A longer section's HTML is kept by the renderer alone, which holds few of them.
@@ -56,7 +57,8 @@ def article(caller: Caller, page: PageView, frame: Frame) -> tuple[SafeString, S
     """The sections with their threads, and the outline."""
     cards = defaultdict(list)
     for thread in sorted(page.threads, key=lambda thread: thread.status != "open"):
-        cards["" if thread.anchor == "section_gone" else thread.section].append(card(caller, frame, thread))
+        beside = "" if thread.anchor == "section_gone" else thread.section
+        cards[beside].append(card(caller, page, frame, thread))
     pieces: list[str] = []
     outline: list[html.Heading] = []
     for section in page.sections:
@@ -88,12 +90,13 @@ def _outline(headings: tuple[html.Heading, ...]) -> SafeString:
     return render_to_string("fluid/outline.html", {"outline": headings})
 
 
-def card(caller: Caller, frame: Frame, thread: Thread) -> SafeString:
-    return _card(frame, thread, tuple(display_name(caller, entry.author) for entry in thread.entries))
+def card(caller: Caller, page: PageView, frame: Frame, thread: Thread) -> SafeString:
+    names = tuple(display_name(caller, entry.author) for entry in thread.entries)
+    return _card(frame, thread, names, proposal(caller, page, thread))
 
 
 @lru_cache(maxsize=8192)
-def _card(frame: Frame, thread: Thread, names: tuple[str, ...]) -> SafeString:
+def _card(frame: Frame, thread: Thread, names: tuple[str, ...], proposed: Proposal | None) -> SafeString:
     place = addresses.page_place(frame.domain, frame.path)
     labels = [threadfile.label_of(entry.text) for entry in thread.entries]
     entries = [
@@ -104,7 +107,8 @@ def _card(frame: Frame, thread: Thread, names: tuple[str, ...]) -> SafeString:
         "frame": frame,
         "thread": thread,
         "entries": entries,
-        "gist": thread.quote or labels[0].subject,
+        "gist": thread.quote or labels[0].subject or labels[0].name,
+        "proposal": proposed,
     }
     return render_to_string("reflection/thread_card.html", context)
 

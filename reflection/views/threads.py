@@ -81,6 +81,6 @@ def thread(request: Request, domain: str, thread_id: str) -> HttpResponse:
     placed = threads.find(caller, domain, thread_id)
     view = pages.read_page(caller, domain, placed.path)
     frame = article.Frame.of(caller, view)
-    card = article.card(caller, frame._replace(may_comment=False), placed.thread)
+    card = article.card(caller, view, frame._replace(may_comment=False), placed.thread)
     context = {"page": view, "frame": frame, "thread": placed.thread, "card": card, "sent": request.POST}
     return form_page(request, "reflection/thread.html", context, refusal)

@@ -97,6 +97,7 @@
     });
 
     const attach = async (files) => {
+      if (!text.dataset.upload) return fluid.toast("Only an editor can attach files.");
       for (const file of files) {
         const body = new FormData();
         body.append("file", file);
