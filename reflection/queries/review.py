@@ -11,7 +11,7 @@ from reflection.format.content import Section
 from reflection.models import Citation, Page
 from reflection.projection import Seen
 from reflection.queries import pages
-from reflection.queue import assets, feedback, sources, structure
+from reflection.queue import assets, feedback, sources, structure, unreflected
 from reflection.queue.items import Item, Row, Scope, on_page, ordered
 
 
@@ -81,7 +81,7 @@ def _unreadable(scope: Scope) -> Iterator[Item]:
 
 _FINDERS = (
     *(_too_wide, _unreadable, feedback.changes, feedback.threads),
-    *(sources.stale, sources.unreflected, structure.off_structure, assets.assets),
+    *(sources.stale, unreflected.unreflected, structure.off_structure, assets.assets),
 )
 
 

@@ -15,7 +15,7 @@ class QueueConfig(AppConfig):
 
         signals.page_changed.connect(_mark)
         for signal in (signals.page_changed, signals.domain_changed, engrams.domain_synced):
-            signal.connect(_count_soon)
+            signal.connect(_advance)
 
 
 def _mark(page: Any, before: Any, **_: Any) -> None:
@@ -24,7 +24,7 @@ def _mark(page: Any, before: Any, **_: Any) -> None:
     marks.update(page, before)
 
 
-def _count_soon(**_: Any) -> None:
-    from reflection.queue import tasks
+def _advance(domain: Any, **_: Any) -> None:
+    from reflection.queue import revisions
 
-    tasks.count_soon()
+    revisions.advance(domain.id)

@@ -14,6 +14,7 @@ from reflection import store
 from reflection.format.content import Section
 from reflection.judge import Judge
 from reflection.projection import Seen
+from reflection.queue import revisions
 
 Row = dict[str, Any]
 
@@ -95,6 +96,10 @@ class Scope:
     def ids(self) -> Any:
         """The parameter for `sql.among`."""
         return sql.listed(self.by_id)
+
+    @cached_property
+    def revisions(self) -> dict[int, str]:
+        return revisions.current()
 
     @cached_property
     def judges(self) -> dict[int, Judge]:

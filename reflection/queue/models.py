@@ -23,3 +23,13 @@ class Mark(models.Model):
 
     def __str__(self) -> str:
         return f"{self.section} {self.what}"
+
+
+class Revision(models.Model):
+    """A token that changes with any engram or page of the domain."""
+
+    domain = models.OneToOneField(Domain, models.CASCADE, primary_key=True, related_name="+")
+    token = models.CharField(max_length=16)
+
+    def __str__(self) -> str:
+        return self.token

@@ -1,23 +1,20 @@
-"""What happened to engrams: sources that are no longer as they were cited, and engrams that no page cites."""
+"""Sources that are no longer as they were cited."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from crystalline_web import manifest
 from crystalline_web.engrams import sql
 from crystalline_web.engrams.models import Folder
-from reflection import store
 from reflection.format.content import Section
 from reflection.projection import Seen
-from reflection.queries import pages
 from reflection.queue.items import Item, Row, Scope, on_page
-
-_NAMED = 10
+from reflection.queue.revisions import Kept
 
 _STALE = (
-    "SELECT c.page_id, c.section, c.source, c.engram, e.title, e.checksum, e.retired, e.changed_at "
+    "SELECT c.domain_id, c.page_id, c.section, c.source, c.engram, "
+    "e.title, e.checksum, e.retired, e.changed_at "
     "FROM reflection_citation c {join} LEFT JOIN engrams_engram e ON e.domain_id = {home} "
     "AND e.permalink = c.engram WHERE {among} AND c.source {test} '' "
     "AND (e.id IS NULL OR e.retired OR e.checksum != c.checksum)"
@@ -42,6 +39,16 @@ class _Stale(NamedTuple):
         return spelled | ({"domain": self.domain} if self.domain else {})
 
 
+def _own_stale(ids: Collection[int]) -> dict[int, list[Any]]:
+    found, among = defaultdict(list), sql.among("c.domain_id")
+    for row in sql.rows(_STALE.format(join="", home="c.domain_id", among=among, test="="), sql.listed(ids)):
+        found[row[0]].append(row)
+    return found
+
+
+_own = Kept(_own_stale)
+
+
 def _away(scope: Scope) -> set[str]:
     """Of the cited domains that the caller may open, those that are gone or cannot be read."""
     world = scope.caller.snapshot
@@ -57,15 +64,12 @@ def _away(scope: Scope) -> set[str]:
 
 def stale(scope: Scope) -> Iterator[Item]:
     """A source in a domain that the caller may not open raises nothing, whatever happens to it."""
-    away, among = _away(scope), sql.among("c.domain_id")
-    own = _STALE.format(join="", home="c.domain_id", among=among, test="=")
-    foreign = _STALE.format(
-        join="JOIN domains_domain d ON d.name = c.source", home="d.id", among=among, test=">"
-    )
-    rows = sql.rows(f"{own} UNION ALL {foreign}", scope.ids, scope.ids)
-    named = {name for name in {row[2] for row in rows} - away if not name or scope.caller.may_open(name)}
+    join, among = "JOIN domains_domain d ON d.name = c.source", sql.among("c.domain_id")
+    foreign = sql.rows(_STALE.format(join=join, home="d.id", among=among, test=">"), scope.ids)
+    away, rows = _away(scope), _own.of(scope.by_id, scope.revisions) + foreign
+    named = {name for name in {row[3] for row in rows} - away if not name or scope.caller.may_open(name)}
     found: dict[int, dict[tuple[str, str], list[_Stale]]] = defaultdict(lambda: defaultdict(list))
-    for page, section, *facts in rows:
+    for _, page, section, *facts in rows:
         if (source := _Stale(*facts)).domain in named:
             found[page][section, source.state].append(source)
     for seen in scope.pages(found):
@@ -101,39 +105,3 @@ def _unavailable(scope: Scope, away: set[str]) -> Iterator[Item]:
             ids = list(dict.fromkeys(one.id for one in parts))
             details = {"source_domain": name, "count": len(parts), "sections": ids}
             yield on_page(seen, "source_unavailable", None, max(one.at for one in parts), name, details.copy)
-
-
-def unreflected(scope: Scope) -> Iterator[Item]:
-    """Only a section that the caller sees counts as citing an engram."""
-    hidden = [one.row for one in pages.withheld(scope.caller, scope.domains)]
-    rows = sql.rows(
-        "SELECT e.domain_id, e.path, e.changed_at, e.id FROM engrams_engram e "
-        f"WHERE {sql.among('e.domain_id')} AND NOT e.retired AND NOT EXISTS ("
-        "SELECT 1 FROM reflection_citation c WHERE c.engram = e.permalink AND c.domain_id + 0 = e.domain_id "
-        f"AND c.source || '' = '' AND NOT {sql.among('c.section_row')} AND NOT {sql.among('c.page_id')})",
-        scope.ids,
-        sql.listed(hidden),
-        sql.listed([] if scope.caller.is_admin else store.untrusted()),
-    )
-    folders: dict[tuple[int, str], list[tuple[float, str, int]]] = defaultdict(list)
-    for domain, path, changed_at, pk in rows:
-        folder, below, _ = path.partition("/")
-        if below or not manifest.is_manifest(path):
-            folders[domain, folder if below else ""].append((changed_at, path, pk))
-    for (domain, folder), engrams in folders.items():
-        engrams.sort()
-        state, details = repr((folder, len(engrams), engrams[-1][:2])), partial(_folder, folder, engrams)
-        name = scope.by_id[domain].name
-        yield Item("unreflected", name, None, None, None, None, engrams[0][0], state, details)
-
-
-def _folder(folder: str, engrams: list[tuple[float, str, int]]) -> Row:
-    """The newest are named: what was left out on purpose should not stand in their way."""
-    ids = [pk for _, _, pk in engrams[: -_NAMED - 1 : -1]]
-    rows = sql.rows(f"SELECT id, permalink FROM engrams_engram WHERE {sql.among('id')}", sql.listed(ids))
-    permalinks = dict(rows)
-    return {
-        "folder": folder,
-        "count": len(engrams),
-        "engrams": [permalinks[i] for i in ids if i in permalinks],
-    }

@@ -1,21 +1,22 @@
 """Counting the open items for the session hook, which has no database."""
 
+import time
+
 from crystalline_web import status_file
 from crystalline_web.access.caller import Caller
-from crystalline_web.jobs.actions import enqueue, job
+from crystalline_web.jobs.actions import job
 
-COUNT = "queue.count"
-# One count serves all the changes of a busy moment.
-_GATHER_SECONDS = 5
-
-
-def count_soon() -> None:
-    enqueue(COUNT, delay=_GATHER_SECONDS)
+# Files come and go without a new revision, so it counts this often in any case.
+_ANYWAY_SECONDS = 300
+_counted: list[object] = []
 
 
-@job(COUNT, every=300)
+@job("queue.count", every=10)
 def count(_key: str = "") -> None:
-    from reflection.queue import queries
+    from reflection.queue import queries, revisions
 
-    counts = queries.counts(Caller.owner("job"))
-    status_file.write(open_items=dict.fromkeys(status_file.read().open_items, 0) | counts)
+    owner = Caller.owner("job")
+    moment = [revisions.current(), owner.snapshot.epoch, time.time() // _ANYWAY_SECONDS]
+    if moment != _counted:
+        status_file.write(open_items=dict.fromkeys(status_file.read().open_items, 0) | queries.counts(owner))
+        _counted[:] = moment
