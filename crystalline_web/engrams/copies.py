@@ -30,10 +30,11 @@ def find(text: str, suspects: Collection[int], innocents: Collection[int], known
     if not suspects:
         return []
     readings = [_Reading(text, read) for read in READINGS]
-    places: dict[int, list[tuple[_Reading, int]]] = defaultdict(list)
+    grams: dict[str, list[tuple[_Reading, int]]] = defaultdict(list)
     for reading in readings:
         for place in fingerprints.places(reading.words):
-            places[fingerprints.digest(fingerprints.gram(reading.words, place))].append((reading, place))
+            grams[fingerprints.gram(reading.words, place)].append((reading, place))
+    places = dict(zip(map(fingerprints.digest, grams), grams.values(), strict=True))
     held = fingerprints.holders(places, suspects)
     if not held:
         return []

@@ -16,7 +16,7 @@ from crystalline_web.engrams.parse import Parsed, normal, one_line, parse, read_
 from crystalline_web.errors import Unreadable
 
 # Raise this when parsing, tokens or fingerprints change: every file is then indexed again.
-VERSION = 2
+VERSION = 3
 
 _HEADING = re.compile(r"^#{1,6} +(.*)", re.MULTILINE)
 _OWN_COLUMNS = frozenset(["title", "permalink", "type", "status", "recorded_at", "generated", "verified"])

@@ -5,8 +5,7 @@ the words from there on make the fingerprint. Both texts choose the same place i
 """
 
 from collections.abc import Collection, Iterable
-from hashlib import blake2b
-from zlib import crc32
+from zlib import adler32, crc32
 
 from crystalline_web.engrams import sql
 from crystalline_web.markup import words
@@ -21,9 +20,16 @@ READINGS = (words.words, words.written_words)
 
 def places(text_words: list[str]) -> set[int]:
     hashes = list(map(crc32, map(str.encode, text_words[: max(0, len(text_words) - GRAM + 1)])))
-    ranked = [value << 24 | place for place, value in enumerate(hashes)]
-    lowest = set(map(min, zip(*(ranked[shift:] for shift in range(WINDOW)), strict=False)))
-    return {value & 0xFFFFFF for value in lowest}
+    chosen, lowest = set(), -1
+    for start in range(len(hashes) - WINDOW + 1):
+        if lowest < start:
+            window = hashes[start : start + WINDOW]
+            lowest = start + window.index(min(window))
+            chosen.add(lowest)
+        elif hashes[start + WINDOW - 1] < hashes[lowest]:
+            lowest = start + WINDOW - 1
+            chosen.add(lowest)
+    return chosen
 
 
 def gram(text_words: list[str], place: int) -> str:
@@ -31,7 +37,9 @@ def gram(text_words: list[str], place: int) -> str:
 
 
 def digest(words_in_a_row: str) -> int:
-    return int.from_bytes(blake2b(words_in_a_row.encode(), digest_size=6).digest(), signed=True)
+    """48 bits. A collision costs only a look at the words."""
+    data = words_in_a_row.encode()
+    return crc32(data) << 16 | adler32(data) >> 16
 
 
 def of_text(text: str) -> set[int]:

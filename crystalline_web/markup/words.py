@@ -49,7 +49,12 @@ def fold(text: str) -> str:
     """One spelling for every letter case, width and composition, without invisible characters."""
     if text.isascii():
         return text.lower()
-    visible = _pattern("invisible").sub("", text)
+    # Line by line, since in most texts few lines need more than lower case.
+    return "\n".join([line.lower() if line.isascii() else _fold_line(line) for line in text.split("\n")])
+
+
+def _fold_line(line: str) -> str:
+    visible = _pattern("invisible").sub("", line)
     return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", visible).casefold())
 
 

@@ -150,6 +150,7 @@ def test_filters(club, found):
 
 def test_a_snippet_shows_the_match_as_plain_text(club, found):
     assert finding.search(club.owner, "brulee")["hits"][0]["snippet"].startswith("Crème brûlée")
+    assert fulltext.snippet("`a`|`b`", Query.parse("a")) == "a b"
     query = Query.parse("baking 東京")
     text = "Intro.\n" * 50 + "## Title\n\n- We **baked** [bread](http://x.y) in 東京で <!-- hidden -->"
     assert fulltext.marked(fulltext.snippet(text, query), query) == [

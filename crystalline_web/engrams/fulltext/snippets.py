@@ -23,7 +23,9 @@ def snippet(markdown: str, query: Query) -> str:
     if cut and (gap := markdown.find(" ", start, middle)) >= 0:
         start = gap
     end = start + 2 * WIDTH
-    shown = _MARKUP.sub(lambda found: " " * (found[0][0] in "\n|"), "\n" + markdown[start:end])
+    shown = _MARKUP.sub(
+        lambda found: " " * (found[0][0] == "\n" or "|" in found[0]), "\n" + markdown[start:end]
+    )
     text = " ".join(shown.split())
     if len(text) > WIDTH or markdown[end : end + 10].strip():
         text = text[: max(text.rfind(" ", WIDTH - 30, WIDTH), 0) or WIDTH] + "…"
