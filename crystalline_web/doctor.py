@@ -35,7 +35,7 @@ class Section(NamedTuple):
 SECTIONS = [
     Section("Configuration", "crystalline_web.doctor:configuration", django=False),
     Section("Database", "crystalline_web.doctor:database"),
-    # Knowledge
+    Section("Knowledge", "crystalline_web.engrams.diagnosis:findings"),
     # GitHub
     Section("GitHub", "crystalline_web.github.diagnosis:findings"),
     Section("Backup", "reflection.backup.diagnosis:findings"),

@@ -31,7 +31,7 @@ COMMANDS: dict[str, Entry] = {
     "delete": Entry("crystalline_web.engrams.cli:delete", "Delete an engram."),
     "context": Entry("crystalline_web.engrams.cli:context", "Show what surrounds an engram."),
     "recent": Entry("crystalline_web.engrams.cli:recent", "List what changed lately."),
-    "verify": Entry("crystalline_web.engrams.verify:verify", "Check engram files."),
+    "verify": Entry("crystalline_web.engrams.verify:verify", "Check engram files.", django=False),
     # Agents
     "mcp": Entry("crystalline_web.mcp.cli:mcp", "Serve MCP on standard input and output.", django=False),
     "tool": Entry("crystalline_web.mcp.cli:tool", "Call one MCP tool and print its answer.", django=False),
