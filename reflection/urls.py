@@ -5,7 +5,7 @@ from crystalline_web.access.facts import PageRight
 from crystalline_web.engrams.views.reading import asides
 from crystalline_web.fluid import navigation
 from crystalline_web.fluid.navigation import Link
-from reflection.views import changes, domain_map, editor, home, picker, reading, review, threads, tree
+from reflection.views import changes, decisions, domain_map, editor, home, picker, reading, review, threads, tree
 
 urlpatterns = [
     path("d/<domain>/reflection/review", review.queue),
@@ -26,9 +26,13 @@ urlpatterns = [
     path("d/<domain>/reflection-delete/<path:page>", changes.delete),
     path("d/<domain>/reflection-history/<path:page>", changes.versions),
     path("d/<domain>/reflection-restore/<path:page>", changes.restore),
-    path("d/<domain>/reflection-share/<path:page>", review.share),
-    path("d/<domain>/reflection-remove-source/<path:page>", review.remove_source),
-    path("d/<domain>/reflection-mend/<path:page>", review.mend),
+    path("d/<domain>/reflection-share/<path:page>", decisions.share),
+    path("d/<domain>/reflection-remove-source/<path:page>", decisions.remove_source),
+    path("d/<domain>/reflection-mend/<path:page>", decisions.mend),
+    path("d/<domain>/reflection-keep/<path:page>", decisions.keep),
+    path("d/<domain>/reflection-confirm/<path:page>", decisions.confirm),
+    path("d/<domain>/reflection-resolve/<thread_id>", decisions.resolve),
+    path("d/<domain>/reflection-delete-file/<path:path>", decisions.delete_file),
     path("", home.home),
     path("search", home.search),
     path("review", review.queue),

@@ -77,6 +77,12 @@ ROWS = [
     Row("POST", f"/d/club/reflection-share/dune.md?section={WIDE}", COMMITTEE, "member guest"),
     Row("GET", f"/d/club/reflection-remove-source/dune.md?section={WIDE}", COMMITTEE, "member guest"),
     Row("POST", f"/d/club/reflection-remove-source/dune.md?section={WIDE}", COMMITTEE, "member guest"),
+    Row("POST", "/d/club/reflection-keep/dune.md?section={section}", EDITORS, "member guest"),
+    Row("POST", "/d/club/reflection-confirm/dune.md?section={section}", EDITORS, "member guest"),
+    Row("POST", "/d/club/reflection-resolve/{thread}", SIGNED_IN),
+    Row("GET", "/d/club/reflection-delete-file/assets/list.txt", EDITORS, "member guest"),
+    Row("POST", "/d/club/reflection-delete-file/assets/list.txt", EDITORS, "member guest"),
+    Row("POST", "/d/club/reflection-delete-file/assets/receipt.txt", COMMITTEE, "member guest"),
     Row("GET", "/d/club/reflection-mend/dune.md", EDITORS, "member guest"),
     Row("POST", "/d/club/reflection-mend/dune.md", EDITORS, "member guest", status=409),
 ]
