@@ -30,13 +30,18 @@ def take(page: Page, password: str) -> None:
 
 def main() -> None:
     command = [sys.executable, "-m", "crystalline_web", "demo", "--json", "--http", "127.0.0.1:0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as demo, sync_playwright() as playwright:
+    with (
+        subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as demo,
+        sync_playwright() as playwright,
+    ):
         try:
             assert demo.stdout
             facts = json.loads("".join(takewhile(lambda line: line != "}\n", demo.stdout)) + "}")
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
             options = {"viewport": {"width": 1360, "height": 820}, "device_scale_factor": 1.5}
-            take(browser.new_page(base_url=facts["url"], reduced_motion="reduce", **options), facts["password"])
+            take(
+                browser.new_page(base_url=facts["url"], reduced_motion="reduce", **options), facts["password"]
+            )
         finally:
             demo.terminate()
 

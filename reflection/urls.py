@@ -5,7 +5,18 @@ from crystalline_web.access.facts import PageRight
 from crystalline_web.engrams.views.reading import asides
 from crystalline_web.fluid import navigation
 from crystalline_web.fluid.navigation import Link
-from reflection.views import changes, decisions, domain_map, editor, home, picker, reading, review, threads, tree
+from reflection.views import (
+    changes,
+    decisions,
+    domain_map,
+    editor,
+    home,
+    picker,
+    reading,
+    review,
+    threads,
+    tree,
+)
 
 urlpatterns = [
     path("d/<domain>/reflection/review", review.queue),

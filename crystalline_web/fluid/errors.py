@@ -8,7 +8,7 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from crystalline_web.access.caller import Caller
 from crystalline_web.access.middleware import Request
-from crystalline_web.errors import NotFound, Refusal, Unauthenticated
+from crystalline_web.errors import NotFound, Refusal, Unauthenticated, Unavailable
 
 HEADINGS = {
     403: "You may not do that",
@@ -42,7 +42,10 @@ def signed_in(request: Request) -> Caller:
 
 
 def refused(request: Request, refusal: Refusal) -> HttpResponse:
-    shut_out = _shut_out(request.caller)
+    try:
+        shut_out = _shut_out(request.caller)
+    except Unavailable:
+        return _bare(503, HEADINGS[503], sentence(refusal.message))
     if isinstance(refusal, Unauthenticated) or (shut_out and isinstance(refusal, NotFound)):
         return _sign_in(request)
     return _page(request, refusal.status, sentence(refusal.message))

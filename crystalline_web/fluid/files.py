@@ -6,7 +6,7 @@ from posixpath import basename
 from django.http import HttpResponse
 from django.utils.http import content_disposition_header
 
-_SHOWN = ("image/", "text/plain", "application/pdf")
+_SHOWN = ("image/", "text/plain")
 
 
 def file_response(path: str, content: bytes) -> HttpResponse:

@@ -9,6 +9,7 @@ from crystalline_web.access.middleware import Request
 from crystalline_web.errors import Refusal
 from crystalline_web.fluid import errors
 
+_COMPRESSIBLE = ("text/", "application/json", "application/problem", "image/svg")
 POLICY = (
     "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; "
     "frame-ancestors 'none'; form-action 'self'"
@@ -29,6 +30,9 @@ class Guard:
         response.setdefault("Content-Security-Policy", POLICY + request.META.get("fluid.form_target", ""))
         # What a reader was shown must not outlive their access in a cache, theirs or a proxy's.
         response.setdefault("Cache-Control", "private, no-store")
+        if not response.get("Content-Type", "").startswith(_COMPRESSIBLE):
+            # Images and archives are compressed already, and Django would compress them again.
+            request.META.pop("HTTP_ACCEPT_ENCODING", None)
         return response
 
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:

@@ -1,7 +1,5 @@
 """The decisions that clear an item of the Review. Each leads back to where it was taken."""
 
-from collections import defaultdict
-from typing import Any
 
 from django.http import HttpResponse
 from django.shortcuts import render
@@ -11,18 +9,14 @@ from django.views.decorators.http import require_POST
 from crystalline_web.access.facts import PageRight
 from crystalline_web.access.middleware import Request
 from crystalline_web.errors import Conflict, CopiedText, Invalid, NotFound, ReadersChanged, SourceTooWide
-from crystalline_web.fluid import addresses
-from crystalline_web.fluid.editing import done, form_page, form_view, number, posted
-from crystalline_web.fluid.errors import signed_in
-from crystalline_web.markup import html
-from reflection.actions import pages as page_actions
+from crystalline_web.fluid.editing import done, form_page, form_view, posted
 from reflection.actions import files, settle, sharing, threads
+from reflection.actions import pages as page_actions
 from reflection.actions.write import Edit, write_page
-from reflection.views.picker import address_of
-from reflection.queries import pages, review
+from reflection.queries import pages
 from reflection.question import NeedsYes
-from reflection.queue.items import Row
 from reflection.views.asking import UNTICKED, Asked, yes
+from reflection.views.picker import address_of
 
 
 def _back(request: Request) -> str:

@@ -47,7 +47,8 @@ class Draft:
             return cls("## " if section else page.front + page.body, page.checksum, section)
         if (part := _section(page, section)) is None:
             raise NotFound(f"{page.path} has no such section any more")
-        sources = [picker.address_of(one.domain or page.domain, one.permalink) for one in part.sources]
+        offered = part.sources if page.right == PageRight.CURATE else ()
+        sources = [picker.address_of(one.domain or page.domain, one.permalink) for one in offered]
         return cls(part.text.strip("\n") + "\n", page.checksum, section, sources, " ".join(sorted(sources)))
 
     @classmethod

@@ -7,6 +7,7 @@ from django.shortcuts import render
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.views.decorators.http import require_safe
+from django.views.decorators.vary import vary_on_headers
 
 from crystalline_web.access.caller import Caller
 from crystalline_web.access.middleware import Request
@@ -44,6 +45,7 @@ def home(request: Request) -> HttpResponse:
 
 
 @require_safe
+@vary_on_headers("HX-Request")
 def search(request: Request) -> HttpResponse:
     caller, text, page = (
         admitted(request),

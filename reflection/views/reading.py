@@ -7,6 +7,7 @@ from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 from django.views.decorators.http import require_safe
+from django.views.decorators.vary import vary_on_headers
 
 from crystalline_web import files as hashes
 from crystalline_web.access.caller import Caller
@@ -104,6 +105,7 @@ def _not_a_page(caller: Caller, domain: str, path: str) -> HttpResponse:
 
 
 @require_safe
+@vary_on_headers("HX-Request")
 def backlinks(request: Request, domain: str, page: str) -> HttpResponse:
     context = {"linking": around.backlinks(request.caller, domain, page), "domain": domain, "path": page}
     fragment = "#links" if "HX-Request" in request.headers else ""

@@ -36,7 +36,9 @@ def queue(request: Request, domain: str = "") -> HttpResponse:
     caller, page = signed_in(request), max(number(request.GET.get("page")), 1)
     if not (domains := review.curated(caller, [domain] if domain else [])) and domain:
         caller.writable_page_domain(domain, PageRight.CURATE)
-    items = sorted(review.open_items(caller, domains), key=lambda item: (_RANKS[item.what], not item.blocking))
+    items = sorted(
+        review.open_items(caller, domains), key=lambda item: (_RANKS[item.what], not item.blocking)
+    )
     sizes, groups = Counter(_RANKS[item.what][1] for item in items), defaultdict(list)
     for item in items[(page - 1) * _PER_PAGE :][:_PER_PAGE]:
         groups[_RANKS[item.what][1]].append(_shown(item.row(0, caller.now)) | {"since": item.since})
@@ -52,7 +54,10 @@ def queue(request: Request, domain: str = "") -> HttpResponse:
 
 
 def _shown(row: Row) -> dict[str, Any]:
-    place, text = addresses.page_place(row["domain"], row["path"] or row.get("asset", "")), row.get("text") or ""
+    place, text = (
+        addresses.page_place(row["domain"], row["path"] or row.get("asset", "")),
+        row.get("text") or "",
+    )
     if row["what"] == "thread":
         text = threadfile.label_of(text).subject
     elif row["heading"]:

@@ -87,7 +87,7 @@ def test_text_outlives_a_move_or_the_deletion_of_its_page(club, paperback, chair
     assert "my copy" in Form(chair.post(paperback, mine)).values["text"]
 
 
-def test_a_members_view_of_the_editor_keeps_what_is_withheld(club, paperback):
+def test_a_save_keeps_what_is_withheld_from_the_writer(club, paperback):
     scene.cite_committee_on_disk(club)
     guest = club.client("guest")
     assert guest.post(EDIT, Form(guest.get(EDIT)).replacing("spring", "autumn")).status_code == 302

@@ -65,6 +65,11 @@ def test_markdown_is_shown_as_readers_expect(markdown, expected):
     assert expected in html(markdown)
 
 
+def test_a_bom_and_other_line_ends_change_nothing():
+    clean = "# Dune\n\n> [!NOTE]\n> Spoilers\n\n```python\nx = 1\n```\n"
+    assert html("\ufeff" + clean.replace("\n", "\r\n")) == html(clean.replace("\n", "\r")) == html(clean)
+
+
 def test_headings_of_any_script_get_distinct_ids():
     headings = render("## 予算\n### A *b*\n### A b", PLACE).headings
     assert headings == ((2, "h-予算", "予算"), (3, "h-a-b", "A b"), (3, "h-a-b-1", "A b"))

@@ -2,7 +2,7 @@ import gzip
 import re
 
 import pytest
-from django.db import connection
+from django.db import OperationalError, connection
 from django.test.utils import CaptureQueriesContext
 
 from crystalline_web import config
@@ -92,6 +92,16 @@ def test_a_hidden_domain_and_a_missing_one_get_the_same_page(club):
     assert hidden.status_code == missing.status_code == 404
     untokened = [re.sub(r"\w{64}", "", one.content.decode()) for one in (hidden, missing)]
     assert untokened[0].replace("committee", "nowhere") == untokened[1]
+
+
+def test_a_database_that_is_away_gets_a_page_too(club, monkeypatch):
+    def away(**_):
+        raise OperationalError
+
+    client = club.client("visitor")
+    monkeypatch.setattr("crystalline_web.access.epoch.read", away)
+    answer = client.get("/")
+    assert answer.status_code == 503 and b"Not available just now" in answer.content
 
 
 def test_a_visitor_reads_but_is_offered_nothing_else(club):

@@ -15,6 +15,7 @@ from crystalline_web.markup import nesting, outline
 from crystalline_web.markup.html import enrich, sanitize
 from crystalline_web.markup.html.addresses import Place, with_wikilinks_as_links
 from crystalline_web.markup.html.enrich import Heading
+from crystalline_web.markup.sections import with_lf
 
 __all__ = ["Heading", "Place", "Rendered", "render"]
 
@@ -42,7 +43,8 @@ def _render(markdown: str, place: Place) -> Rendered:
     except TooLarge as refusal:
         notice = f'<p class="notice warning">Shown as plain text: {escape(refusal.message)}.</p>'
         return Rendered(f'{notice}<pre tabindex="0">{escape(markdown)}</pre>')
-    raw = pyromark.html(with_wikilinks_as_links(markdown.replace("\0", "\ufffd")), options=_OPTIONS)
+    text = with_lf(markdown).removeprefix("\ufeff").replace("\0", "\ufffd")
+    raw = pyromark.html(with_wikilinks_as_links(text), options=_OPTIONS)
     return Rendered(*enrich.enrich(sanitize.clean(raw), place))
 
 

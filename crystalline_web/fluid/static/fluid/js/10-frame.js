@@ -128,6 +128,14 @@ fluid.count = async (badge) => {
 for (const notice of document.querySelectorAll(".main > .notice.success[role=status]")) {
   notice.hidden = true;
   fluid.toast(notice.textContent);
+  notice.textContent = "";
+}
+
+// Among many domains or pages, the open one is kept in sight.
+{
+  const list = document.querySelector(".sidebar-scroll");
+  const here = list?.querySelector("[aria-current]") ?? list?.querySelector(".open");
+  if (here && here.offsetTop > list.clientHeight) list.scrollTop = here.offsetTop - list.clientHeight / 2;
 }
 fluid.each("[data-count]", fluid.count);
 
