@@ -1,7 +1,6 @@
 from django.urls import path
 
 from crystalline_web.access.caller import Caller
-from crystalline_web.access.facts import PageRight
 from crystalline_web.engrams.views.reading import asides
 from crystalline_web.fluid import navigation
 from crystalline_web.fluid.navigation import Link
@@ -42,7 +41,7 @@ urlpatterns = [
     path("d/<domain>/reflection-mend/<path:page>", decisions.mend),
     path("d/<domain>/reflection-keep/<path:page>", decisions.keep),
     path("d/<domain>/reflection-confirm/<path:page>", decisions.confirm),
-    path("d/<domain>/reflection-resolve/<thread_id>", decisions.resolve),
+    path("d/<domain>/reflection-reply/<thread_id>", decisions.reply),
     path("d/<domain>/reflection-delete-file/<path:path>", decisions.delete_file),
     path("", home.home),
     path("search", home.search),
@@ -55,12 +54,6 @@ navigation.panel(order=10)(tree.sidebar_tree)
 asides(order=10)(reading.citing_pages)
 
 
-def _curates(caller: Caller) -> bool:
-    return caller.identified and any(
-        caller.page_right(one) == PageRight.CURATE for one in caller.page_domains
-    )
-
-
 @navigation.main(order=10)
 def _home(caller: Caller) -> Link:
     return Link("Home", "/", "home")
@@ -69,10 +62,10 @@ def _home(caller: Caller) -> Link:
 @navigation.main(order=30)
 def _review(caller: Caller) -> Link | None:
     return (
-        Link("Review", "/review", "clipboard-document-check", "/review/count") if _curates(caller) else None
+        Link("Review", "/review", "clipboard-document-check", "/review/count") if caller.curates_any else None
     )
 
 
 @navigation.main(order=40)
 def _map(caller: Caller) -> Link | None:
-    return Link("Domain map", "/graph", "share") if _curates(caller) else None
+    return Link("Domain map", "/graph", "share") if caller.curates_any else None

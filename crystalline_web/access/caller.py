@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import cast
 
 from crystalline_web import files
 from crystalline_web.access import epoch, rule
@@ -217,7 +218,22 @@ class Caller:
 
     @cached_property
     def page_domains(self) -> list[DomainFacts]:
-        return [domain for domain in self.snapshot.domains.values() if self.page_right(domain)]
+        return list(self._page_rights)
+
+    @cached_property
+    def curates_any(self) -> bool:
+        return PageRight.CURATE in self._page_rights.values()
+
+    @cached_property
+    def _page_rights(self) -> dict[DomainFacts, PageRight]:
+        """Every screen lists these. A person's change only with the snapshot, or as a list grows old."""
+        domains = self.snapshot.domains.values()
+        governed = (domain for domain in domains if domain.repo) if self.snapshot.has_app else ()
+        key = ("page rights", self.reader, *filter(self._closed, governed))
+        memo = self.snapshot.memo if self.session is None else {}
+        if key not in memo:
+            memo[key] = {domain: right for domain in domains if (right := self.page_right(domain))}
+        return cast(dict[DomainFacts, PageRight], memo[key])
 
     # Fetching is checking, and hidden is missing
 

@@ -1,6 +1,5 @@
 """The decisions that clear an item of the Review. Each leads back to where it was taken."""
 
-
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.http import url_has_allowed_host_and_scheme
@@ -17,6 +16,7 @@ from reflection.queries import pages
 from reflection.question import NeedsYes
 from reflection.views.asking import UNTICKED, Asked, yes
 from reflection.views.picker import address_of
+from reflection.views.threads import thread as thread_screen
 
 
 def _back(request: Request) -> str:
@@ -87,10 +87,11 @@ def confirm(request: Request, domain: str, page: str) -> HttpResponse:
     return done(request, "Its sources are current again.", _back(request))
 
 
-@require_POST
-def resolve(request: Request, domain: str, thread_id: str) -> HttpResponse:
-    threads.resolve(request.caller, domain, thread_id)
-    return done(request, "Resolved.", _back(request))
+def reply(request: Request, domain: str, thread_id: str) -> HttpResponse:
+    """The thread's own screen, which leads back here and not to its page."""
+    response = thread_screen(request, domain, thread_id)
+    said = "Resolved." if posted(request, "do") == "resolve" else "Sent."
+    return done(request, said, _back(request)) if response.status_code == 302 else response
 
 
 @form_view

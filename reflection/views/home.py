@@ -24,6 +24,8 @@ from reflection.queries.typing_ahead import as_meant
 from reflection.views.article import display_name
 
 _HITS = 8
+# The sidebar has them all.
+_DOMAINS = 24
 
 
 @require_safe
@@ -35,11 +37,11 @@ def home(request: Request) -> HttpResponse:
         if (last := placed.thread.entries[-1])
     ]
     context = {
-        "domains": listing.list_domains(caller, include_routing=True)["domains"],
+        "domains": listing.list_domains(caller, include_routing=True)["domains"][:_DOMAINS],
         "pages": [one for one in pages.recent(caller, 30) if not paths.is_pact(one.path)][:8],
         "engrams": listing.recent(caller, timeframe="30d", limit=5)["engrams"],
         "answered": answered,
-        "to_review": review.count(caller) if caller.identified else 0,
+        "to_review": review.count(caller) if caller.curates_any else 0,
     }
     return render(request, "reflection/home.html", context)
 

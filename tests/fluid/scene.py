@@ -30,7 +30,7 @@ def whole_scene(club):
     files.write_file(chair, "club", "list.txt", b"A list")
     thread = threads.open_thread(club.person("member"), "club", "dune.md", "Why?", quote="reprint").thread
     threads.answer(chair, "club", thread.id, "It is cheaper.")
-    cite_committee_on_disk(club, f"{SECRET} ![Receipt](assets/receipt.txt)")
+    cite_committee_on_disk(club, f"{SECRET} [Receipt](assets/receipt.txt)")
     club.put("club", "reflections/assets/receipt.txt", "Paid from the zebra fund.")
     hidden = threads.open_thread(chair, "club", "dune.md", "The zebra fund?", section=WIDE).thread
     return {

@@ -16,7 +16,7 @@ def prepare(club):
 def hide(club):
     chair = club.person("chair")
     edit_on_disk(club, "## Shelf money", "## Paperback money for Dune")
-    edit_on_disk(club, "![Receipt]", "See the [notes](notes.md). ![Receipt]")
+    edit_on_disk(club, "[Receipt]", "See the [notes](notes.md). [Receipt]")
     threads.open_thread(chair, "club", "dune.md", "More on the zebra fund.", section=WIDE)
     write(chair, "committee", markdown="# Dune\n\nA paperback.\n", sources={"_top": ["club:reading-list"]})
 
@@ -79,7 +79,7 @@ ROWS = [
     Row("POST", f"/d/club/reflection-remove-source/dune.md?section={WIDE}", COMMITTEE, "member guest"),
     Row("POST", "/d/club/reflection-keep/dune.md?section={section}", EDITORS, "member guest"),
     Row("POST", "/d/club/reflection-confirm/dune.md?section={section}", EDITORS, "member guest"),
-    Row("POST", "/d/club/reflection-resolve/{thread}", SIGNED_IN),
+    Row("POST", "/d/club/reflection-reply/{thread}", SIGNED_IN, data={"do": "resolve"}),
     Row("GET", "/d/club/reflection-delete-file/assets/list.txt", EDITORS, "member guest"),
     Row("POST", "/d/club/reflection-delete-file/assets/list.txt", EDITORS, "member guest"),
     Row("POST", "/d/club/reflection-delete-file/assets/receipt.txt", COMMITTEE, "member guest"),

@@ -60,5 +60,6 @@ def test_what_a_reader_may_not_read_changes_none_of_their_answers(area, club):
     index.sync()
     getattr(area, "hide", lambda club: None)(club)
     after = answers()
-    assert [key for key in before if before[key] != after[key]] == []
+    for key, (status, content) in before.items():
+        assert (status, *content.splitlines()) == (after[key][0], *after[key][1].splitlines()), key
     assert [key for key, (_, content) in after.items() if b"zebra fund" in content] == []

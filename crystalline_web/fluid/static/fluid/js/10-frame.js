@@ -139,16 +139,20 @@ for (const notice of document.querySelectorAll(".main > .notice.success[role=sta
 }
 fluid.each("[data-count]", fluid.count);
 
-fluid.each("time[datetime]", (element) => {
-  const at = new Date(element.dateTime);
-  const seconds = (at - Date.now()) / 1000;
-  const units = [["minute", 60, 3600], ["hour", 3600, 86400], ["day", 86400, 14 * 86400]];
-  const [unit, length] = units.find(([, , most]) => Math.abs(seconds) < most) ?? [];
-  element.title = at.toLocaleString();
-  if (Math.abs(seconds) < 60) element.textContent = "just now";
-  else if (unit) element.textContent = new Intl.RelativeTimeFormat("en").format(Math.trunc(seconds / length), unit);
-  else element.textContent = at.toLocaleDateString("en-GB", { dateStyle: "medium" });
-});
+{
+  const UNITS = [["minute", 60, 3600], ["hour", 3600, 86400], ["day", 86400, 14 * 86400]];
+  const relative = new Intl.RelativeTimeFormat("en");
+  const day = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium" });
+  const exact = new Intl.DateTimeFormat(undefined, { dateStyle: "full", timeStyle: "short" });
+  fluid.each("time[datetime]", (element) => {
+    const at = new Date(element.dateTime);
+    const seconds = (at - Date.now()) / 1000;
+    const [unit, length] = UNITS.find(([, , most]) => Math.abs(seconds) < most) ?? [];
+    element.title = exact.format(at);
+    if (Math.abs(seconds) < 60) element.textContent = "just now";
+    else element.textContent = unit ? relative.format(Math.trunc(seconds / length), unit) : day.format(at);
+  });
+}
 
 document.addEventListener("htmx:configRequest", ({ detail }) => {
   if (detail.verb !== "get") detail.headers["X-CSRFToken"] = fluid.csrf();

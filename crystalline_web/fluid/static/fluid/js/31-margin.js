@@ -7,6 +7,8 @@ fluid.margin = (() => {
   const sizes = new ResizeObserver(() => requestAnimationFrame(place));
   let ranges = new Map();
   let active = null;
+  // The card that was asked for from the text, and so stands right beside it however many are above.
+  let pinned = null;
 
   function anchor() {
     const indexes = new Map();
@@ -21,7 +23,9 @@ fluid.margin = (() => {
       if (range) ranges.set(card, range);
     }
     page()?.querySelectorAll(".part-text").forEach((text) => sizes.observe(text));
-    activate(active?.isConnected ? active : document.getElementById(active?.id));
+    const again = (card) => (card?.isConnected ? card : document.getElementById(card?.id));
+    pinned = again(pinned);
+    activate(again(active));
   }
 
   function activate(card) {
@@ -36,6 +40,11 @@ fluid.margin = (() => {
     place();
   }
 
+  function pin(card) {
+    pinned = card;
+    activate(card);
+  }
+
   function place() {
     const article = page();
     if (!article) return;
@@ -48,12 +57,11 @@ fluid.margin = (() => {
       return { card, wanted: Math.max(0, beside - origin - GAP), height: card.offsetHeight + GAP };
     });
     rows.sort((one, other) => one.wanted - other.wanted);
-    // The active card stands right beside its passage if those above it can make room.
-    const pivot = rows.findIndex((row) => row.card === active);
+    const pivot = rows.findIndex((row) => row.card === pinned);
     for (let at = pivot - 1; at >= 0; at--) {
       rows[at].wanted = Math.min(rows[at].wanted, rows[at + 1].wanted - rows[at].height);
     }
-    let free = 0;
+    let free = Math.min(0, rows[0]?.wanted ?? 0);
     for (const { card, wanted, height } of rows) {
       card.style.top = `${(free = Math.max(free, wanted))}px`;
       free += height;
@@ -66,10 +74,10 @@ fluid.margin = (() => {
     const hit = (box) => box.left <= x && x <= box.right && box.top <= y && y <= box.bottom;
     const found = [...ranges].find(([card, range]) => !card.matches(".resolved") && [...range.getClientRects()].some(hit));
     if (!getSelection().isCollapsed) return;
-    activate(found?.[0]);
+    pin(found?.[0]);
     if (!wide.matches) active?.scrollIntoView({ block: "nearest", behavior: "smooth" });
   });
   wide.addEventListener("change", place);
 
-  return { page, anchor, activate };
+  return { page, anchor, activate, pin };
 })();

@@ -1,6 +1,6 @@
 // Writing in threads without leaving the page, and taking in what others write.
 if (fluid.margin.page()) {
-  const { page, anchor, activate } = fluid.margin;
+  const { page, anchor, activate, pin } = fluid.margin;
   const POLL_MS = 4000;
   const KEPT = ".part-text, .thread";
   // What the server sent for each block, since scripts and the reader change the blocks themselves.
@@ -50,7 +50,7 @@ if (fluid.margin.page()) {
     for (const other of page().querySelectorAll(".composer")) if (!other.elements.text.value) other.remove();
     home.append(form);
     anchor();
-    activate(form.closest(".margin > *"));
+    (form.closest(".thread") ? activate : pin)(form.closest(".margin > *"));
     form.elements.text.focus();
   };
 
@@ -100,7 +100,9 @@ if (fluid.margin.page()) {
     form.ariaBusy = null;
     if (!html) return;
     if (form.matches(".composer")) close(form);
+    const known = new Set([...page().querySelectorAll(".thread")].map((card) => card.id));
     show(html);
+    if (form.elements.quote) pin([...page().querySelectorAll(".thread")].findLast((card) => !known.has(card.id)));
   });
 
   const TASKS = "[data-tick] > .prose .task";
@@ -149,7 +151,7 @@ if (fluid.margin.page()) {
   const linked = document.querySelector(".thread:target") ?? document.getElementById(location.hash.slice(1));
   if (linked?.matches(".thread")) {
     linked.querySelector("details")?.setAttribute("open", "");
-    activate(linked);
+    pin(linked);
     linked.scrollIntoView({ block: "center" });
   }
 }
