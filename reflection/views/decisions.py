@@ -9,7 +9,7 @@ from crystalline_web.access.facts import PageRight
 from crystalline_web.access.middleware import Request
 from crystalline_web.errors import Conflict, CopiedText, Invalid, NotFound, ReadersChanged, SourceTooWide
 from crystalline_web.fluid.editing import done, form_page, form_view, posted
-from reflection.actions import files, settle, sharing, threads
+from reflection.actions import files, settle, sharing
 from reflection.actions import pages as page_actions
 from reflection.actions.write import Edit, write_page
 from reflection.queries import pages
