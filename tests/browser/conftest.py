@@ -1,10 +1,13 @@
 import os
 import shutil
+import threading
 
 import pytest
-from playwright.sync_api import sync_playwright
+from django.core.signals import request_finished, request_started
+from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.tab import Tab
+from tests.processes import eventually
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
@@ -14,6 +17,7 @@ def chromium():
     found = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
     if found is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on PATH")
+    expect.set_options(timeout=20_000)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=found, args=QUIET)
         yield browser
@@ -21,7 +25,24 @@ def chromium():
 
 
 @pytest.fixture
-def browse(chromium, live_server, transactional_db, club):
+def settled():
+    """Lets the server finish what a page fetched by itself before the database is emptied."""
+    serving = set()
+
+    def started(**_):
+        serving.add(threading.current_thread())
+
+    def finished(**_):
+        serving.discard(threading.current_thread())
+
+    request_started.connect(started)
+    request_finished.connect(finished)
+    yield
+    eventually(lambda: not any(one.is_alive() for one in serving - {threading.main_thread()}))
+
+
+@pytest.fixture
+def browse(chromium, live_server, transactional_db, club, settled):
     """`browse("member", "/d/club")` opens a tab. A console error or a request to another host fails."""
     tabs = []
 

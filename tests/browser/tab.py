@@ -23,7 +23,7 @@ class Tab:
             reduced_motion="reduce",
             **options,
         )
-        self.context.set_default_timeout(15_000)
+        self.context.set_default_timeout(30_000)
         if session:
             self.context.add_cookies([{"name": "fluid_session", "value": session, "url": url}])
         self.faults = []

@@ -2,9 +2,10 @@ from playwright.sync_api import expect
 
 from crystalline_web.engrams import index
 from reflection.actions import files, threads
+from reflection.queries import review
 from tests.club import engram_text
 from tests.fluid import scene
-from tests.reflection.pages import items, write
+from tests.reflection.pages import write
 
 
 def test_a_curator_clears_the_review_from_the_keyboard(browse, club):
@@ -39,6 +40,6 @@ def test_a_curator_clears_the_review_from_the_keyboard(browse, club):
     focused.get_by_role("link", name="Delete").click()
     dialog.get_by_role("button", name="Delete").click()
     expect(focused).to_contain_text("1 engram")
-    assert {item["what"] for item in items(club)} == {"unreflected"}
+    assert {item["what"] for item in review.review_items(club.person("chair"))} == {"unreflected"}
     page.keyboard.press("Enter")
     expect(page.get_by_role("heading", name="Engrams")).to_be_visible()
