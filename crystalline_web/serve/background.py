@@ -71,7 +71,7 @@ def _run_celery() -> None:
     from crystalline_web.celery import app
 
     worker = app.WorkController(pool_cls="threads", concurrency=8, prefetch_multiplier=0)
-    beat = Service(app, max_interval=1)
+    beat = Service(app, max_interval=1, scheduler_cls=app.conf.beat_scheduler)
     _started(worker.start)
     _started(beat.start)
     stopping.wait()
