@@ -1,10 +1,10 @@
 """Links without a file, files without a link, and embeds that not every reader can load."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 
-from crystalline_web.access.facts import DomainFacts
+from crystalline_web.access import snapshot
 from crystalline_web.engrams import sql
 from crystalline_web.errors import Refusal
 from reflection import folder
@@ -14,6 +14,22 @@ from reflection.queries import files
 from reflection.queue import marks
 from reflection.queue.items import Item, Scope, on_page
 from reflection.queue.models import Mark
+from reflection.queue.revisions import Kept
+
+
+def _list(ids: Collection[int]) -> dict[int, list[tuple[int, dict[str, float]]]]:
+    """Each domain's files with their times. A folder that cannot be read is no sign that they are gone."""
+    found = {}
+    for domain in filter(None, map(snapshot.current().domains_by_id.get, ids)):
+        with suppress(OSError, Refusal):
+            base = folder.root(domain)
+            found[domain.id] = [
+                (domain.id, {path: (base / path).stat().st_mtime for path in files.on_disk(domain)})
+            ]
+    return found
+
+
+_listings = Kept(_list)
 
 
 def assets(scope: Scope) -> Iterator[Item]:
@@ -26,27 +42,18 @@ def assets(scope: Scope) -> Iterator[Item]:
     ):
         linked[domain_id][file].add(page)
     suspects, present = set(marks.marked(scope.domains, Mark.What.LINKS)), {}
-    for domain in scope.domains:
-        # A folder that cannot be read is no sign that its files are gone.
-        with suppress(OSError, Refusal):
-            present[domain.id] = there = _visible(scope, domain)
-            links = linked[domain.id]
-            suspects.update(page for file in links.keys() - there.keys() for page in links[file])
-            yield from (_unreferenced(domain, there[file]) for file in there.keys() - links.keys())
+    for domain_id, on_disk in _listings.of(scope.by_id, scope.revisions):
+        domain, links = scope.by_id[domain_id], linked[domain_id]
+        hidden = files.withheld_files(scope.caller, domain, on_disk) if on_disk else ()
+        present[domain_id] = there = {path.lower(): path for path in on_disk if path not in hidden}
+        suspects.update(page for file in links.keys() - there.keys() for page in links[file])
+        for path in (there[file] for file in there.keys() - links.keys()):
+            details = {"asset": path}
+            yield Item(
+                "asset_unreferenced", domain.name, None, None, None, None, on_disk[path], path, details.copy
+            )
     for seen in scope.pages(suspects):
         yield from _faulty_links(seen, present.get(seen.domain.id))
-
-
-def _visible(scope: Scope, domain: DomainFacts) -> dict[str, str]:
-    """The files as the disk spells them, by their names in lower case."""
-    found = files.on_disk(domain)
-    hidden = files.withheld_files(scope.caller, domain, found) if found else ()
-    return {path.lower(): path for path in found if path not in hidden}
-
-
-def _unreferenced(domain: DomainFacts, path: str) -> Item:
-    since = (folder.root(domain) / path).stat().st_mtime
-    return Item("asset_unreferenced", domain.name, None, None, None, None, since, path, {"asset": path}.copy)
 
 
 def _faulty_links(seen: Seen, present: dict[str, str] | None) -> Iterator[Item]:

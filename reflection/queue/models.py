@@ -26,7 +26,7 @@ class Mark(models.Model):
 
 
 class Revision(models.Model):
-    """A token that changes with any engram or page of the domain."""
+    """A token that changes with any engram, page or file of the domain."""
 
     domain = models.OneToOneField(Domain, models.CASCADE, primary_key=True, related_name="+")
     token = models.CharField(max_length=16)

@@ -6,7 +6,7 @@ from crystalline_web import status_file
 from crystalline_web.access.caller import Caller
 from crystalline_web.jobs.actions import job
 
-# Files come and go without a new revision, so it counts this often in any case.
+# A folder can go missing without a new revision, so it counts this often in any case.
 _ANYWAY_SECONDS = 300
 _counted: list[object] = []
 

@@ -214,6 +214,7 @@ def test_files_and_links_that_do_not_meet(club):
     write(club.agent("chair"), operation="append", content="## Cover\n\n![Cover](assets/Cover.png)")
     assert [(row["what"], row["assets"]) for row in queue(club)] == [("asset_missing", ["assets/Cover.png"])]
     club.put("club", "reflections/assets/cover.png", b"png")
+    index.sync()
     assert queue(club) == []
     edit_on_disk(club, "(assets/Cover.png)", "(../assets/scan.png)")
     index.sync()

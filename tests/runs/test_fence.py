@@ -16,7 +16,7 @@ from crystalline_web.errors import Forbidden, Unauthenticated
 from crystalline_web.mcp import calls, registry
 from reflection.runs import harness, queries
 from tests.doors.tool_rows import ROWS
-from tests.processes import crystalline
+from tests.processes import crystalline, eventually
 from tests.queue.scene import put_engram
 from tests.reflection.pages import read, section, write
 from tests.runs import agent
@@ -113,11 +113,24 @@ def test_a_runner_on_another_machine_updates_a_page(serve, club, tmp_path, monke
     assert [step.get("tool", step["kind"]) for step in steps] == ["read_engram", "page", "write_reflection"]
 
 
+def test_the_server_answers_a_question_on_its_schedule(serve, club, tmp_path):
+    ask(club)
+    scripted("answers", tmp_path)
+    config.store("runs.account", "runner")
+    config.store("runs.reflect", "club")
+    serve()
+    eventually(lambda: queries.status(club.person("chair"), "club", "reflect")["last_outcome"], 90)
+    (ended,) = queries.listed(club.person("chair"), "club")["runs"]
+    assert (ended["outcome"], ended["runner"], ended["cleared"]) == ("done", "schedule", 1)
+    assert read(club, "member").threads[0].entries[-1].author == "scripted for runner"
+
+
 def test_a_run_is_listed_no_more_items_than_its_limit(club, tmp_path):
     for number in range(3):
         ask(club, f"Question {number}?")
     scripted("answers", tmp_path)
-    result = run(club, max_items=2)
+    done = crystalline("reflect", "run", "--domain", "club", "--max-items", "2", "--json")
+    (result,) = json.loads(done.stdout)["runs"]
     assert (result["outcome"], result["report"]["done"]) == ("stopped_at_cap", 2)
     assert queries.status(club.person("runner"), "club", "reflect")["due"] == 1
 
