@@ -74,6 +74,8 @@ def test_an_editor_resolves_discards_and_opens_a_pull_request(browse, club):
 
 def test_a_curator_sees_the_hold_and_purges(browse, club):
     write(club.person("chair"), markdown=DUNE)
+    for name in ("logo.png", "receipt.png"):
+        club.put("club", f"reflections/assets/{name}", name)
     share_the_line(club)
     settle(club)
     club.github.add_collaborator(club.books, "newcomer")
@@ -86,5 +88,5 @@ def test_a_curator_sees_the_hold_and_purges(browse, club):
     expect(tab.page.get_by_text("Only GitHub Support")).to_be_visible()
     tab.check("backup-purge")
     tab.page.get_by_role("button", name="Purge", exact=True).click()
-    expect(tab.page.get_by_text("is out of the branch")).to_be_visible(timeout=15_000)
+    expect(tab.page.locator("#toasts").get_by_text("is out of the branch")).to_be_visible(timeout=15_000)
     assert LINE not in club.books.everything(BRANCH)

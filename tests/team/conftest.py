@@ -86,7 +86,7 @@ def running(chromium, tmp_path_factory):  # noqa: F811
             page.get_by_label("Account", exact=True).fill(name)
             page.get_by_label("GitHub login").fill(name)
             page.get_by_role("button", name="Link", exact=True).click()
-            page.get_by_text(f"is linked to {name} on GitHub").wait_for()
+            page.locator("#toasts").get_by_text(f"is linked to {name} on GitHub").wait_for()
         club.token = club.command("users", "mcp-token", "treasurer")["token"]
         yield club
 
