@@ -4,6 +4,7 @@ import gc
 import json
 import sys
 from collections.abc import Callable
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -38,6 +39,15 @@ def _start(unattended: bool, domain: str | None) -> "Session":
     return Session("crystalline", unattended or domain is not None, domain or "")
 
 
+def _import_sdk() -> None:
+    """The SDK declares hundreds of models, and a session uses a dozen. Each is built when it is first used."""
+    from pydantic import BaseModel
+
+    BaseModel.model_config["defer_build"] = True
+    import_module("mcp.server")
+    del BaseModel.model_config["defer_build"]
+
+
 @click.command()
 @click.option(
     "--embedded", is_flag=True, expose_value=False, help="Need no running server. This is always so."
@@ -47,6 +57,7 @@ def _start(unattended: bool, domain: str | None) -> "Session":
 def mcp(unattended: bool, domain: str | None) -> None:
     """Serve MCP on standard input and output, as the machine owner."""
     session = _start(unattended, domain)
+    _import_sdk()
     from crystalline_web.mcp import stdio
 
     stdio.run(session)

@@ -97,11 +97,12 @@ class _Handlers:
         return _result(answer) if isinstance(answer, calls.Answer) else answer
 
     async def list_resources(self, context: Context, _params: object) -> types.ListResourcesResult:
-        def listed(caller: Caller) -> list[types.Resource]:
+        def listed(caller: Caller) -> list[registry.Listed]:
             listings = (one.listing(caller) for one in registry.resources().values() if one.listing)
-            return [types.Resource(**entry._asdict()) for listing in listings for entry in listing]
+            return [entry for listing in listings for entry in listing]
 
-        return types.ListResourcesResult(resources=await self._ask(context, listed))
+        found = await self._ask(context, listed)
+        return types.ListResourcesResult(resources=[types.Resource(**entry._asdict()) for entry in found])
 
     async def list_templates(self, context: Context, _params: object) -> types.ListResourceTemplatesResult:
         declared = await self._ask(context, lambda _caller: registry.resources())

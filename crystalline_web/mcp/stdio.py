@@ -4,11 +4,12 @@ import asyncio
 import gc
 import threading
 from dataclasses import replace
+from typing import Any
 
 from mcp.server.stdio import stdio_server
 
 from crystalline_web.access.caller import Caller, Session
-from crystalline_web.mcp import server
+from crystalline_web.mcp import pipes, server
 from crystalline_web.serve import background, instance
 
 
@@ -24,5 +25,6 @@ async def _serve(session: Session, indexed: threading.Event) -> None:
     built = server.build(lambda _headers, agent: Caller.owner("mcp", replace(session, agent=agent)), indexed)
     gc.freeze()
     gc.enable()
-    async with stdio_server() as (incoming, outgoing):
+    files: Any = await pipes.Pipes().open() if pipes.are_pipes() else None
+    async with stdio_server(files, files) as (incoming, outgoing):
         await built.run(incoming, outgoing, built.create_initialization_options())
