@@ -40,7 +40,7 @@ def _start(unattended: bool, domain: str | None) -> "Session":
 
 
 def _import_sdk() -> None:
-    """The SDK declares hundreds of models, and a session uses a dozen. Each is built when it is first used."""
+    """The SDK declares hundreds of models, and a session uses a dozen. Each is built on first use."""
     from pydantic import BaseModel
 
     BaseModel.model_config["defer_build"] = True

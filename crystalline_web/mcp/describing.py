@@ -12,6 +12,7 @@ from crystalline_web.mcp import calls, registry
 # With `caller`. A receiver returns a paragraph to follow the routing block, or nothing.
 instructions_wanted = Signal()
 
+_ANY_VALUE = {"anyOf": [{"type": kind} for kind in ("string", "number", "boolean", "object")]}
 _PAGES = (
     "Reflection pages are what people read: `read_reflection`, `write_reflection` and `discuss`. Name the "
     "engrams that each section draws on. When a source is refused, leave out its sentences too."
@@ -69,7 +70,7 @@ def _plain(schema: Any, definitions: dict[str, Any]) -> Any:
     """Without references, nulls, titles and empty defaults, which cost tokens and trip some clients."""
     if not isinstance(schema, dict):
         return schema
-    schema = dict(schema)
+    schema = dict(schema or _ANY_VALUE)
     if reference := schema.pop("$ref", ""):
         schema = definitions[reference.rpartition("/")[2]] | schema
     choices = [_plain(one, definitions) for one in schema.pop("anyOf", ()) if one != {"type": "null"}]

@@ -11,6 +11,8 @@ from urllib.parse import urlsplit
 from crystalline_web import config, files
 from crystalline_web.errors import Invalid, Unreadable
 
+FILES = _SERVER, _DOMAINS = "remote.json", "remote-domains.json"
+
 
 class Connection(NamedTuple):
     url: str
@@ -30,6 +32,8 @@ class Offered(NamedTuple):
     routing: list[str]
     # Its place on GitHub, by which it is known to be a domain that this machine pulls too.
     origin: str
+    # Whether the account edits there, and so has queues to work on.
+    edits: bool
 
 
 def server_url(given: str) -> str:
@@ -57,7 +61,7 @@ def checked_token(given: str) -> str:
 
 def load() -> Connection | None:
     """The variables come first. A stored token goes only to the server that it was stored for."""
-    stored = _read("remote.json")
+    stored = _read(_SERVER)
     if not (named := os.environ.get("CRYSTALLINE_REMOTE_URL") or stored.get("url")):
         return None
     url = server_url(named)
@@ -81,17 +85,17 @@ def token_from(path: Path) -> str:
 
 
 def store(connection: Connection) -> None:
-    _write("remote.json", connection._asdict())
+    _write(_SERVER, connection._asdict())
 
 
 def forget() -> None:
-    for name in ("remote.json", "remote-domains.json"):
+    for name in FILES:
         (config.state_dir() / name).unlink(missing_ok=True)
 
 
 def last_known(connection: Connection) -> list[Offered]:
     """While the server is away, this still tells which names are its own."""
-    stored = _read("remote-domains.json")
+    stored = _read(_DOMAINS)
     try:
         return [Offered(*row) for row in stored["domains"]] if stored["for"] == _digest(connection) else []
     except (KeyError, TypeError):
@@ -100,7 +104,7 @@ def last_known(connection: Connection) -> list[Offered]:
 
 def remember(connection: Connection, domains: Iterable[Offered]) -> None:
     if (domains := list(domains)) != last_known(connection):
-        _write("remote-domains.json", {"for": _digest(connection), "domains": domains})
+        _write(_DOMAINS, {"for": _digest(connection), "domains": domains})
 
 
 def _digest(connection: Connection) -> str:

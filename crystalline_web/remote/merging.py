@@ -87,13 +87,14 @@ def _first(side: Here, key: str, wanted: int) -> Answer:
 
 
 def _summed(local: Answer, remote: Answer) -> Answer:
-    """A queue's scope, and its counts by kind."""
-    summed: Answer = {}
-    for key in local.keys() & remote.keys() & {"scope", "kinds", "families"}:
-        if isinstance(local[key], list):
-            summed[key] = local[key] + [one for one in remote[key] if one not in local[key]]
-        elif isinstance(local[key], dict):
-            summed[key] = local[key] | {
-                name: count + local[key].get(name, 0) for name, count in remote[key].items()
-            }
-    return summed
+    """What a queue says beside its rows: its scope, its counts and its guidance."""
+    keys = local.keys() & remote.keys() & {"scope", "kinds", "families", "rules", "guidance"}
+    return {key: _sum(local[key], remote[key]) for key in keys}
+
+
+def _sum(ours: Any, theirs: Any) -> Any:
+    if isinstance(ours, dict):
+        return ours | {key: _sum(ours[key], one) if key in ours else one for key, one in theirs.items()}
+    if isinstance(ours, list):
+        return ours + [one for one in theirs if one not in ours]
+    return ours + theirs if isinstance(ours, int) else ours

@@ -4,6 +4,7 @@ from pkgutil import resolve_name
 
 from crystalline_web import config, manifest
 from crystalline_web.access.caller import Caller
+from crystalline_web.access.facts import Right
 from crystalline_web.remote.connection import Offered
 from crystalline_web.remote.sides import place
 
@@ -14,9 +15,8 @@ def offered(caller: Caller) -> list[Offered]:
         declared, engrams = manifest.load(domain.root), caller.may_open(domain.name)
         pages = resolve_name("reflection.folder:is_served")(domain)
         if engrams:
-            found.append(
-                Offered(domain.name, True, pages, list(declared.routing), place(domain.origin, settings))
-            )
+            origin, edits = place(domain.origin, settings), caller.right(domain) >= Right.EDITOR
+            found.append(Offered(domain.name, True, pages, list(declared.routing), origin, edits))
         elif pages:
-            found.append(Offered(domain.name, False, True, [], ""))
+            found.append(Offered(domain.name, False, True, [], "", False))
     return found

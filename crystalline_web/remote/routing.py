@@ -19,6 +19,7 @@ from crystalline_web.remote.sides import Sides
 Here = Callable[[Mapping[str, Any]], Any]
 
 _PAGE_TOOLS = ("read_reflection", "write_reflection", "discuss", "reflect")
+_QUEUES = ("reflect", "evolve_engrams")
 # These are about a machine. Nobody who tidies a laptop means to change the team's server.
 _MACHINE_TOOLS = ("add_domain", "remove_domain", "configure", "provision", "skills")
 _FRESH_SECONDS = 10.0
@@ -118,7 +119,7 @@ class Link:
         local = [name for name in wanted if name not in there]
         if wanted and not local:
             return self.ask(tool, given)
-        there = there if wanted else self.sides.held(pages=pages)
+        there = there if wanted else self._scope(tool)
         if not there and (wanted or not self.trouble) and tool != "list_domains":
             return here({})
         scoped: Here = (lambda changes: here({**changes, "domains": local})) if wanted else here
@@ -129,8 +130,12 @@ class Link:
             if wanted or refusal.status != 404:
                 raise
         self.refresh(now=True)
-        there = self.sides.held(pages=pages)
+        there = self._scope(tool)
         return merging.gathered(tool, given, here, self.ask, self.sides, there) if there else here({})
+
+    def _scope(self, tool: str) -> list[str]:
+        held = self.sides.held(pages=tool in _PAGE_TOOLS)
+        return [name for name in held if tool not in _QUEUES or self.sides.there[name].edits]
 
     def read_resource(self, uri: str) -> registry.Content | None:
         """None for an address on this machine."""

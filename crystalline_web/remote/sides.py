@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from urllib.parse import urlsplit
 
 from crystalline_web import config, manifest
+from crystalline_web.errors import Invalid
 from crystalline_web.remote import connection
 from crystalline_web.remote.connection import Connection, Offered
 
@@ -59,7 +60,10 @@ class Sides:
         ]
 
 
-def last_known() -> Sides | None:
-    """Without a word to the server."""
-    server = connection.load()
-    return Sides(server, connection.last_known(server)) if server else None
+def last_routes() -> list[tuple[str, manifest.Manifest]]:
+    """For the session hook, which waits for no server. A tool call tells of a broken connection."""
+    try:
+        server = connection.load()
+    except Invalid:
+        return []
+    return Sides(server, connection.last_known(server)).routes() if server else []

@@ -15,7 +15,7 @@ from crystalline_web.access.caller import Caller, Session
 from crystalline_web.cli.root import run
 from crystalline_web.engrams import index
 from crystalline_web.mcp import calls, describing
-from crystalline_web.remote import connection, routing
+from crystalline_web.remote import connection, routing, sides
 from tests.club import SECRET, engram_text, manifest_text
 from tests.processes import Server
 
@@ -112,6 +112,7 @@ def test_the_servers_domains_appear_beside_the_local_ones(laptop, server):
     assert list(listed) == ["diary", "sci-fi", "team-laptop", "club", "sci-fi.127.0.0.1", "committee"]
     assert listed["club"]["server"] == listed["team-laptop"]["pages_at"] == server.url
     assert "- committee: Questions for committee" in describing.instructions(agent())
+    assert [name for name, _ in sides.last_routes()] == ["club", "sci-fi.127.0.0.1", "committee"]
     assert found_in() == ["club", "committee", "sci-fi", "team-laptop"]
     assert found_in(domains=["sci-fi", "committee"]) == ["committee", "sci-fi"]
     assert {"name": "books", "count": 13} in said("vocabulary")["tags"]
@@ -138,6 +139,7 @@ def test_a_name_that_both_sides_use_is_kept_apart(laptop):
 def test_the_rights_are_the_accounts(laptop, server):
     assert run(["connect", server.url, "--token", server.tokens["member"]]) == 0
     assert found_in() == ["club", "sci-fi", "team-laptop"]
+    assert "club" not in said("reflect")["scope"] and "club" not in str(said("evolve_engrams")["queue"])
     assert error("browse_domain", domain="committee")["code"] == "not_found"
     assert error("write_engram", domain="club", title="Mine", content="x")["code"] == "forbidden"
     assert run(["connect", server.url, "--token", server.tokens["guest"]]) == 0
@@ -160,6 +162,13 @@ def test_a_team_domain_has_its_engrams_here_and_its_pages_at_home(laptop, server
         said("discuss", **page, action="open", text="Weekly?")["entries"][0]["author"]
         == "claude-code for treasurer"
     )
+    own = {"domain": "diary", "path": "week.md"}
+    said("write_reflection", **own, markdown="## Sunday\n\nNothing.\n")
+    queue = said("reflect", limit=50)
+    assert "team-laptop" in queue["scope"] and {"diary", "club"} <= {
+        item["domain"] for item in queue["queue"]
+    }
+    assert [item["n"] for item in queue["queue"]] == list(range(1, queue["total"] + 1))
 
 
 def test_a_forwarded_write_is_never_asked_about(laptop, server):
