@@ -6,6 +6,7 @@ from pathlib import Path
 
 from crystalline_web import __version__, config, manifest, status_file
 from crystalline_web.errors import Refusal
+from crystalline_web.remote import connection, sides
 from provisioning import bundled, drift, receipts
 from provisioning.outcome import Outcome, cause
 from provisioning.plan import RETIRES, WRITES
@@ -29,6 +30,7 @@ class Briefing:
         self._listings: list[Listing] = []
         self._lines: list[str] = []
         self._hidden: set[str] = set()
+        self._remote: list[tuple[str, manifest.Manifest]] = []
         if own := os.environ.get("CRYSTALLINE_RUN_DOMAIN"):
             self._hidden = self._domains.keys() - {own}
             # The counts are the machine owner's, and take in items that a run cannot open.
@@ -40,6 +42,8 @@ class Briefing:
                 f"A local {run.loop} run is working on `{run.domain}`. Until it ends, this session reads "
                 "and writes only what that run may."
             )
+        if not self._status.runs:
+            self._remote = sides.last_routes()
         self._provision()
 
     def text(self, limit: int | None = None) -> str:
@@ -48,7 +52,7 @@ class Briefing:
         counts = [f"{name}: {count}" for name in names if (count := self._status.open_items.get(name))]
         waiting = [f"Open items wait in the `reflect` queue ({', '.join(counts)})."] if counts else []
         lines = [f"[crystalline] {line}" for line in (*waiting, *self._lines)]
-        domains = [(name, manifest.load(self._domains[name].root)) for name in names]
+        domains = [(name, manifest.load(self._domains[name].root)) for name in names] + self._remote
         text = "\n".join([manifest.routing_block(domains), *lines])
         if not limit or len(text) <= limit:
             return text
@@ -67,6 +71,7 @@ class Briefing:
     def watched(self) -> Iterator[str | Path]:
         yield from (config.config_file(), status_file.path(), __file__, manifest.__file__)
         yield from (config.state_dir() / receipt.name for receipt in (Installs, Provisions))
+        yield from (config.state_dir() / name for name in connection.FILES)
         yield from map(bundled.path, bundled.INSTALLED)
         for root in (*(entry.root for entry in self._domains.values()), *self._config.linked_roots):
             path = manifest.find(root)

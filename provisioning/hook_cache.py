@@ -13,7 +13,13 @@ from crystalline_web import __version__
 
 # File times are coarse: a file this young could change again and keep its stamp.
 _SETTLED_NS = 20_000_000
-_VARIABLES = ("HOME", "XDG_CONFIG_HOME", "CRYSTALLINE_DOMAIN", "CRYSTALLINE_RUN_DOMAIN")
+_VARIABLES = (
+    "HOME",
+    "XDG_CONFIG_HOME",
+    "CRYSTALLINE_DOMAIN",
+    "CRYSTALLINE_RUN_DOMAIN",
+    "CRYSTALLINE_REMOTE_URL",
+)
 
 
 def _stamp(path: str) -> tuple[int, ...]:

@@ -15,7 +15,8 @@ from crystalline_web.access.caller import Caller, Session
 from crystalline_web.cli.root import run
 from crystalline_web.engrams import index
 from crystalline_web.mcp import calls, describing
-from crystalline_web.remote import connection, routing, sides
+from crystalline_web.remote import connection, routing
+from provisioning.briefing import Briefing
 from tests.club import SECRET, engram_text, manifest_text
 from tests.processes import Server
 
@@ -112,7 +113,7 @@ def test_the_servers_domains_appear_beside_the_local_ones(laptop, server):
     assert list(listed) == ["diary", "sci-fi", "team-laptop", "club", "sci-fi.127.0.0.1", "committee"]
     assert listed["club"]["server"] == listed["team-laptop"]["pages_at"] == server.url
     assert "- committee: Questions for committee" in describing.instructions(agent())
-    assert [name for name, _ in sides.last_routes()] == ["club", "sci-fi.127.0.0.1", "committee"]
+    assert "- committee: Questions for committee" in Briefing().text()
     assert found_in() == ["club", "committee", "sci-fi", "team-laptop"]
     assert found_in(domains=["sci-fi", "committee"]) == ["committee", "sci-fi"]
     assert {"name": "books", "count": 13} in said("vocabulary")["tags"]
