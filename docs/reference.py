@@ -103,8 +103,8 @@ def text():
         "# Reference",
         "Made by `python -m docs.reference`.",
         "## Commands",
-        "Each takes `--json`, `--config FILE` and `--help`; `--db` goes before the command. Exit 0 is success,\n"
-        "and an error is one message on standard error.\n"
+        "Each takes `--json`, `--config FILE` and `--help`; `--db` goes before the command.\n"
+        "Exit 0 is success, and an error is one message on standard error.\n"
         "`python manage.py crystalline` is the same command.",
         table(("Command", "Options", "Does"), commands),
         "## MCP tools",
