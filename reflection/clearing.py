@@ -8,7 +8,7 @@ from typing import NamedTuple
 from django.db.models import QuerySet
 
 from crystalline_web.access import rule
-from crystalline_web.access.facts import Readers, Snapshot
+from crystalline_web.access.facts import Audience, Readers, Snapshot
 from reflection import folder, readers
 from reflection.format.content import Trace
 from reflection.judge import Given, Judge
@@ -113,14 +113,18 @@ def carry(judge: Judge, page: int, descents: Iterable[Descent]) -> None:
 
 
 def _speaking_for(judge: Judge, page: int, source: str, older: list[str]) -> list[Given]:
-    """The yeses that release all of the older texts, or else the narrowest of those that hold for each."""
+    """The yeses that release all of the older texts, or else one that goes no further than each one's."""
     given = judge.yeses.get((page, source), []) if older else []
     if common := [yes for yes in given if yes.releases.issuperset(older)]:
         return common
     holding = [yes for release in older if (yes := judge.released_by(page, source, release))]
-    if not holding or len(holding) < len(older):
+    if len(holding) < len(older):
         return []
-    return [min(holding, key=lambda yes: len(yes.recorded.accounts) + len(yes.recorded.github))]
+    return [yes for yes in holding if all(_within(yes.recorded, other.recorded) for other in holding)]
+
+
+def _within(one: Audience, other: Audience) -> bool:
+    return other.everyone or (one.accounts <= other.accounts and one.github <= other.github)
 
 
 def release_under(yes_id: int, releases: Iterable[str]) -> None:

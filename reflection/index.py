@@ -3,6 +3,7 @@
 import time
 from collections.abc import Collection
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -97,6 +98,7 @@ def _absorb(snapshot: Snapshot, domain: DomainFacts, path: str, page: Stored | N
     before = row.content if row and row.trusted else Content()
     author = Author("", "disk", min(time.time(), (folder.root(domain) / path).stat().st_mtime))
     problems = dict(disk.problems)
+    past = cache(lambda: store.foreign_past(row.id) if row else [])
     try:
         if path in problems:
             raise problems[path]
@@ -104,17 +106,17 @@ def _absorb(snapshot: Snapshot, domain: DomainFacts, path: str, page: Stored | N
         content = before if same_page else _page_content(snapshot, domain, path, disk, before, author)
         records = block.read(Document.parse(content.head), domain.name)
         baseline = None if disk.baseline is None else text_of(disk.baseline)
-        content = reading.read_baseline(baseline, content, before, records)
+        content = reading.read_baseline(baseline, content, before, records, past)
     except Refusal as error:
         problems[path] = error
-        content = before if row and row.trusted else _for_admins(disk)
+        content = before if row and row.trusted else _for_admins(path, disk)
     threads, skipped = threadfile.parse(text_of(disk.threads))
     if skipped:
         problems[paths.threads_of(path)] = Unreadable(
             "this thread cannot be read, and is skipped", skipped[0]
         )
     unread = paths.threads_of(path) in disk.problems
-    content = reading.place_threads(before.threads if unread else threads, content, before)
+    content = reading.place_threads(before.threads if unread else threads, content, before, past)
 
     if page and page.trusted:
         _clear_readers_of(snapshot, domain, page, content)
@@ -157,12 +159,14 @@ def copied_from(
     ]
 
 
-def _for_admins(disk: OnDisk) -> Content:
+def _for_admins(path: str, disk: OnDisk) -> Content:
     try:
         pieces = sections.split(Document.parse(text_of(disk.page).replace("\0", "")).body)
     except Refusal:
         return Content()
-    return Content(tuple(page_layout.identify(pieces, ())))
+    return Content(
+        tuple(reading.with_files(path, part, Content()) for part in page_layout.identify(pieces, ()))
+    )
 
 
 def _clear_readers_of(snapshot: Snapshot, domain: DomainFacts, page: Stored, content: Content) -> None:

@@ -106,6 +106,12 @@ def _read_once(base: Path, path: str, _stamps: str) -> OnDisk:
     return index.read(base, path)
 
 
+def _may_quote_unjudged(page: Stored, threads: bytes) -> bool:
+    """A thread that cannot be read has no known origin, and may quote anything that the page once had."""
+    unread = threadfile.count(index.text_of(threads)) > len(page.content.threads)
+    return unread and bool(store.foreign_past(page.id))
+
+
 def _add(result: Outgoing, judge: Judge, page: Stored, disk: OnDisk) -> bool:
     """Whether the page may leave. Older text that is too wide is left out of its baseline and its threads."""
     content = page.content
@@ -116,7 +122,7 @@ def _add(result: Outgoing, judge: Judge, page: Stored, disk: OnDisk) -> bool:
         result.held.update(dict.fromkeys(names, reason))
         return False
     threads, baseline = disk.threads, disk.baseline
-    if threads and wide:
+    if threads and (wide or _may_quote_unjudged(page, threads)):
         open_threads = {thread.id for thread in content.threads if thread.origin not in wide}
         threads = threadfile.only_threads(index.text_of(threads), open_threads).encode()
     if baseline and any(section.trace in wide for section in content.baseline):

@@ -1,6 +1,6 @@
 """A page as one caller sees it. The reader, editor, search, history, tools and export all start here."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property, lru_cache
@@ -125,12 +125,13 @@ class Seen:
         page: Stored,
         judge: Judge | None = None,
         content: Content | None = None,
+        without: Collection[str] = (),
     ) -> None:
-        """`content` is an older version to judge in the page's place."""
+        """`content` is an older version to judge in the page's place, `without` the ids withheld today."""
         if not page.trusted and not caller.is_admin:
             raise no_such_page(domain.name, page.path)
         self.caller, self.domain, self.page = caller, domain, page
-        self.content = content or page.content
+        self.content, self._without = content or page.content, without
         self.judge = judge or Judge(
             caller.snapshot, domain, page.id, {one.key for one in self.content.traces}
         )
@@ -141,7 +142,11 @@ class Seen:
     @cached_property
     def sections(self) -> dict[str, Section]:
         """Those that are not withheld, by id."""
-        return {one.id: one for one in self.content.sections if self.shows(one.trace)}
+        return {
+            one.id: one
+            for one in self.content.sections
+            if one.id not in self._without and self.shows(one.trace)
+        }
 
     @property
     def withheld(self) -> list[Section]:

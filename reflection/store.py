@@ -90,7 +90,8 @@ def save(
         Redirect.objects.update_or_create(domain_id=domain.id, path=before.path, defaults={"page_id": pk})
     stored = by_ids([pk])[pk]
     _save_parts(domain, pk, old, content)
-    if _history(old) != _history(content):
+    # Text whose sources cannot be read stays out of the history, which would show it as having none.
+    if stored.trusted and _history(old if before and before.trusted else Content()) != _history(content):
         past = Content(tuple(map(layout.as_baseline, content.sections))).dumps()
         signed = {"at": author.at, "author": author.name, "author_kind": author.kind}
         Version.objects.create(page_id=pk, checksum=stored.checksum, content=past, **signed)
@@ -99,6 +100,15 @@ def save(
 
 def _history(content: Content) -> list[tuple[str, Trace]]:
     return [(section.id, section.trace) for section in content.sections]
+
+
+def foreign_past(page: int) -> list[Section]:
+    """Every text of the page's history that drew on another domain, newest first."""
+    versions = Version.objects.filter(page=page, content__contains='"domain":').order_by("-id")
+    texts = (
+        one for text in versions.values_list("content", flat=True) for one in Content.loads(text).sections
+    )
+    return list({(one.id, one.trace): one for one in texts if one.trace.draws_on}.values())
 
 
 def drop(domain: DomainFacts, page: Stored) -> None:

@@ -117,13 +117,13 @@ def write_on(
 
 def _drafted(desk: Desk, edit: Edit) -> tuple[list[Section], list[Section]]:
     """The sections that the writer wants, and the older texts that those may be made of."""
-    ways = [edit.markdown, edit.operation, edit.version]
+    ways, writer = [edit.markdown, edit.operation, edit.version], desk.caller.name
     if ways.count(None) < 2 or (ways.count(None) == 3 and not edit.sources):
         raise Invalid("send markdown for the whole page, or an operation on a section, or sources alone")
     if desk.page is None and (edit.markdown is not None or edit.operation == "append"):
         desk.require_current(edit.expected_checksum)
         desk.require_free(desk.path)
-        return edits.whole(edit.content if edit.markdown is None else edit.markdown, [], ()), []
+        return edits.whole(edit.content if edit.markdown is None else edit.markdown, [], (), writer), []
     if edit.create and desk.page:
         raise Conflict(f"{desk.path} is already there; choose another path")
     seen = desk.require_readable()
@@ -149,11 +149,11 @@ def _drafted(desk: Desk, edit: Edit) -> tuple[list[Section], list[Section]]:
         elders += restored.values()
     elif edit.markdown is not None:
         parts = edits.whole(
-            edit.markdown, base, taken - (seen.baseline.keys() - content.by_id.keys() & _ids_in(edit))
+            edit.markdown, base, taken - (seen.baseline.keys() - content.by_id.keys() & _ids_in(edit)), writer
         )
     elif edit.operation is not None:
         target = projection.find_section(base, edit.section) if edit.section else None
-        parts = edits.by_section(edit.operation, target, edit.content, base, taken)
+        parts = edits.by_section(edit.operation, target, edit.content, base, taken, writer)
     else:
         parts = base
     return (parts if base is visible else edits.merged(base, parts, visible)), elders

@@ -35,16 +35,21 @@ def submitted(text: str) -> str:
     )
 
 
-def whole(markdown: str, visible: Sequence[Section], taken: Collection[str]) -> list[Section]:
+def whole(markdown: str, visible: Sequence[Section], taken: Collection[str], writer: str) -> list[Section]:
     """A `reflection:` block in the text has no effect."""
     document = Document.parse(submitted(markdown))
     front = layout.front_of(document)
-    top, *rest = layout.identify(sections.split(document.body), visible, set(taken) - {TOP})
+    top, *rest = layout.identify(sections.split(document.body), visible, set(taken) - {TOP}, writer)
     return [replace(top, front=front if not front or front.endswith("\n") else front + "\n"), *rest]
 
 
 def by_section(
-    operation: str, target: Section | None, content: str, visible: Sequence[Section], taken: Collection[str]
+    operation: str,
+    target: Section | None,
+    content: str,
+    visible: Sequence[Section],
+    taken: Collection[str],
+    writer: str,
 ) -> list[Section]:
     if operation not in OPERATIONS:
         raise Invalid(f"the operation must be one of {', '.join(OPERATIONS)}, not {operation!r}")
@@ -68,7 +73,7 @@ def by_section(
         piece._replace(id="") if piece.id in others and any(piece is new for new in added) else piece
         for piece in pieces
     ]
-    parts = layout.identify(pieces, visible, set(taken) - {TOP})
+    parts = layout.identify(pieces, visible, set(taken) - {TOP}, writer)
     front = visible[0].front if visible and visible[0].id == TOP else ""
     return [replace(part, front=front) if part.id == TOP else part for part in parts]
 

@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 
-from crystalline_web import files
+from django.utils.crypto import salted_hmac
+
 from crystalline_web.errors import Invalid
 from crystalline_web.markup import outline, sections
 from crystalline_web.markup.frontmatter import Document
@@ -17,7 +18,9 @@ from reflection.format.content import Section
 _BASELINE_TOP = re.compile(r"\A\s*<!-- ?r:_top ?-->[ \t]*\n?")
 
 
-def identify(pieces: Sequence[Piece], known: Iterable[Section], taken: Collection[str] = ()) -> list[Section]:
+def identify(
+    pieces: Sequence[Piece], known: Iterable[Section], taken: Collection[str] = (), writer: str = ""
+) -> list[Section]:
     """Give each piece an id: its own, that of a `known` section with its heading, or a new one.
 
     No piece gets an id in `taken`, unless it is known. New ids follow from the heading, so a section
@@ -41,7 +44,7 @@ def identify(pieces: Sequence[Piece], known: Iterable[Section], taken: Collectio
         section_id = piece.id
         if owners.get(section_id) != index:
             restored = (one for one in dropped[piece.heading] if one not in given)
-            fresh = (_new_id(piece.heading, number) for number in tries[piece.heading])
+            fresh = (_new_id(writer, piece.heading, number) for number in tries[piece.heading])
             section_id = next(restored, "") or next(one for one in fresh if one not in used)
         used.add(section_id)
         given.add(section_id)
@@ -49,8 +52,9 @@ def identify(pieces: Sequence[Piece], known: Iterable[Section], taken: Collectio
     return found
 
 
-def _new_id(heading: str, number: int) -> str:
-    digits = files.sha256(f"{number} {heading}".encode())
+def _new_id(writer: str, heading: str, number: int) -> str:
+    """Keyed, and each writer's own: an id that turned out to be taken would confirm a withheld heading."""
+    digits = salted_hmac("section id", f"{writer} {number} {heading}", algorithm="sha256").hexdigest()
     return "abcdef"[int(digits[0], 16) % 6] + digits[1:8]
 
 
@@ -98,8 +102,8 @@ def _closed(document: Document) -> Document:
 
 def _check_apart(body: str, parts: Sequence[Section]) -> None:
     """An open fence would swallow the sections below it, and their sources with them."""
-    found = {piece.id for piece in sections.split(body)}
-    if any(part.id not in found for part in parts):
+    found = [(piece.id, sections.digest(piece.text)) for piece in sections.split(body)]
+    if found != [(part.id, part.digest) for part in parts]:
         raise Invalid(
             "a section leaves a code fence open, which would take in the sections below it; close it"
         )

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 
 from crystalline_web.markup.words import words
 from reflection.format.content import Section
@@ -12,6 +12,8 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s|[。！？|]|\n\s*\n|\n(?=\s*(?:[-*+>#
 _RUN = 7
 # A shorter one than this counts only where it stands alone, and has left its old section.
 _SHORT = 3
+# The copy check lets pass what the page already has, so a run as long as its own counts across sentences.
+_PASSAGE = 12
 
 Mark = tuple[str, ...]
 
@@ -27,20 +29,23 @@ def runs(text: str, length: int) -> set[Mark]:
 
 
 class Lineage:
-    def __init__(self, elders: Iterable[Section], now: Mapping[str, Section]) -> None:
-        """`now` is the page's sections after the change, by id."""
+    def __init__(self, elders: Sequence[Section], now: Mapping[str, Section]) -> None:
+        """`elders` start with the present texts. `now` is the page's sections after the change, by id."""
+        present = {elder.id: elder for elder in reversed(elders)}
         self._elders = [elder for elder in elders if elder.trace.draws_on]
         self._marks: dict[Mark, set[int]] = defaultdict(set)
         self._lengths: dict[Mark, set[int]] = defaultdict(set)
         for index, elder in enumerate(self._elders):
             stayed = set(_sentences(now[elder.id])) if elder.id in now else set()
+            if present[elder.id] is not elder:
+                stayed &= set(_sentences(present[elder.id]))
+            marks = runs(elder.all_text, _PASSAGE)
             for sentence in _sentences(elder):
-                if len(sentence) < _SHORT and sentence in stayed:
-                    continue
-                for start in range(max(1, len(sentence) - _RUN + 1)):
-                    mark = sentence[start : start + _RUN]
-                    self._marks[mark].add(index)
-                    self._lengths[mark[:_SHORT]].add(len(mark))
+                if len(sentence) >= _SHORT or sentence not in stayed:
+                    marks.update(sentence[at : at + _RUN] for at in range(max(1, len(sentence) - _RUN + 1)))
+            for mark in marks:
+                self._marks[mark].add(index)
+                self._lengths[mark[:_SHORT]].add(len(mark))
 
     def parents(self, section: Section, before: Section | None = None) -> list[Section]:
         """The elders that gave `section` a sentence which it did not have `before`."""

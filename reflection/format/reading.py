@@ -18,6 +18,8 @@ _OVERLAP = 6
 
 # Finds the engrams that the first text repeats and the second does not.
 FindCopies = Callable[[str, str], list[Source]]
+# The page's earlier texts that drew on other domains, newest first. Called only for a text of unknown origin.
+Past = Callable[[], Sequence[Section]]
 
 
 class Author(NamedTuple):
@@ -133,7 +135,9 @@ def _with_copies(parts: list[Section], before: Content, find: FindCopies) -> lis
     return parts
 
 
-def read_baseline(text: str | None, page: Content, before: Content, records: Mapping[str, Record]) -> Content:
+def read_baseline(
+    text: str | None, page: Content, before: Content, records: Mapping[str, Record], past: Past
+) -> Content:
     """Each baseline section keeps the sources that its text had."""
     if text is None:
         reflected = (one for one in page.sections if one.record.get("reflected") == one.digest)
@@ -141,14 +145,23 @@ def read_baseline(text: str | None, page: Content, before: Content, records: Map
     known = {(one.id, one.digest): one for one in (*before.baseline, *before.sections, *page.sections)}
     found = []
     for part in layout.read_baseline(text):
-        sources = (
-            page.by_id[part.id].sources if part.id in page.by_id else records.get(part.id, Record()).sources
+        listed = page.by_id.get(part.id) or records.get(part.id, Record())
+        text_of_old = known.get((part.id, part.digest)) or _traced(
+            replace(part, sources=listed.sources), past()
         )
-        found.append(layout.as_baseline(known.get((part.id, part.digest)) or replace(part, sources=sources)))
+        found.append(layout.as_baseline(text_of_old))
     return replace(page, baseline=tuple(found))
 
 
-def place_threads(threads: Sequence[Thread], page: Content, before: Content) -> Content:
+def _traced(part: Section, past: Sequence[Section]) -> Section:
+    """With the foreign sources of the earlier text that it is, or else of those that it has sentences of."""
+    if same := next((old for old in past if old.digest == part.digest), None):
+        return replace(same, id=part.id)
+    elders = Lineage(past, {}).parents(part)
+    return _adding(part, [source for elder in elders for source in elder.sources if source.domain])
+
+
+def place_threads(threads: Sequence[Thread], page: Content, before: Content, past: Past = tuple) -> Content:
     """Put each thread beside its passage, as it followed from where it stood `before`."""
     earlier = {thread.id: thread for thread in before.threads}
     by_heading = {one.heading: one.id for one in reversed(page.sections)}
@@ -160,13 +173,16 @@ def place_threads(threads: Sequence[Thread], page: Content, before: Content) -> 
             )
         else:
             thread = _first_seen(
-                replace(thread, section=thread.section or by_heading.get(thread.heading, "")), page, before
+                replace(thread, section=thread.section or by_heading.get(thread.heading, "")),
+                page,
+                before,
+                past,
             )
         placed.append(_followed(thread, before.by_id.get(thread.section), page.by_id.get(thread.section)))
     return replace(page, threads=tuple(placed))
 
 
-def _first_seen(thread: Thread, page: Content, before: Content) -> Thread:
+def _first_seen(thread: Thread, page: Content, before: Content, past: Past) -> Thread:
     """Its origin is the newest known text that holds its quote."""
     if thread.quote == CLEARED_QUOTE:
         return replace(thread, anchor="text_changed")
@@ -178,6 +194,8 @@ def _first_seen(thread: Thread, page: Content, before: Content) -> Thread:
             anchors.occurrences(anchors.quotable(text), thread.quote)
         ):
             return replace(thread, origin=text.trace)
+    earlier = [one for one in past() if thread.section == one.id or thread.heading == one.heading != ""]
+    texts = [one for one in earlier if anchors.occurrences(anchors.quotable(one), thread.quote)] + texts
     return replace(
         thread,
         origin=next((one.trace for one in texts if one.trace.draws_on), Trace()),

@@ -55,6 +55,11 @@ def _chunks(text: str) -> list[tuple[str, str]]:
     ]
 
 
+def count(text: str) -> int:
+    """Those that cannot be read too."""
+    return len(_START.findall(text))
+
+
 def parse(text: str) -> tuple[list[Thread], list[int]]:
     """The threads, and the line of each that cannot be read."""
     threads: dict[str, Thread] = {}

@@ -25,7 +25,7 @@ def rebased(caller: Caller, domain: str, path: str, markdown: str, checksum: str
     if (base := history.sections_at(seen, checksum)) is None:
         view = seen.view()
         return Rebased(markdown, [Clash(view.front + view.body, markdown)])
-    mine = edits.whole(markdown, base, seen.content.by_id)
+    mine = edits.whole(markdown, base, seen.content.by_id, caller.name)
     was, ours, now = (
         {one.id: one.trace.key for one in each} for each in (base, mine, seen.sections.values())
     )

@@ -1,6 +1,9 @@
 """A page's older versions, each withheld as its text would be today."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from crystalline_web.access.caller import Caller
@@ -27,17 +30,31 @@ class Listed(NamedTuple):
 _parsed = lru_cache(maxsize=512)(Content.loads)
 
 
+def _newest_first(seen: Seen) -> Iterator[tuple[Version, Seen]]:
+    """A text that was given a foreign source later has it in its earlier versions too."""
+    judge, hidden = Judge(seen.caller.snapshot, seen.domain, seen.page.id), {one.id for one in seen.withheld}
+    latest: dict[str, Section] = {}
+    for version in Version.objects.filter(page=seen.page.id).order_by("-id"):
+        parts = _parsed(version.content).sections
+        known = tuple(_with_sources_of(latest.get(part.trace.key, part), part) for part in parts)
+        latest.update({part.trace.key: part for part in parts if part.trace.key not in latest})
+        yield version, Seen(seen.caller, seen.domain, seen.page, judge, Content(known), hidden)
+
+
+def _with_sources_of(later: Section, part: Section) -> Section:
+    cited = {"", *dict(part.trace.draws_on)}
+    more = tuple(source for source in later.sources if source.domain not in cited)
+    return replace(part, sources=part.sources + more) if more else part
+
+
 def _distinct(seen: Seen) -> list[tuple[Listed, Seen]]:
     """A version that changed only what the caller does not see is no version to them."""
-    judge = Judge(seen.caller.snapshot, seen.domain, seen.page.id)
     found: list[tuple[Listed, Seen]] = []
     last: object = None
-    rows = Version.objects.filter(page=seen.page.id).order_by("id")
-    for at, author, kind, content in rows.values_list("at", "author", "author_kind", "content"):
-        then = Seen(seen.caller, seen.domain, seen.page, judge, _parsed(content))
+    for version, then in reversed(list(_newest_first(seen))):
         shown = [(one.id, one.trace.key) for one in then.sections.values() if not one.empty]
         if shown != last:
-            found.append((Listed(len(found) + 1, at, author, kind), then))
+            found.append((Listed(len(found) + 1, version.at, version.author, version.author_kind), then))
         last = shown
     return found
 
@@ -60,10 +77,7 @@ def read_version(caller: Caller, domain: str, path: str, number: int) -> PageVie
 
 def sections_at(seen: Seen, checksum: str) -> list[Section] | None:
     """What the caller sees today of the version that had this checksum."""
-    rows = Version.objects.filter(page=seen.page.id).order_by("-id")
-    for pk, then in rows.values_list("id", "checksum")[:_MERGEABLE]:
-        if checksum in (then, projection.token(then)):
-            old = Seen(seen.caller, seen.domain, seen.page, content=_parsed(rows.get(pk=pk).content))
-            hidden = {one.id for one in seen.withheld}
-            return [one for one in old.sections.values() if one.id not in hidden]
+    for version, then in islice(_newest_first(seen), _MERGEABLE):
+        if checksum in (version.checksum, projection.token(version.checksum)):
+            return list(then.sections.values())
     return None
