@@ -40,6 +40,8 @@ class Item:
     # The row's other keys. Diffs and questions cost time, so only rows that are shown have them made.
     details: Callable[[], Row]
     blocking: bool = False
+    # Among the sections that the caller sees.
+    position: int = 0
 
     @property
     def kind(self) -> str:
@@ -66,8 +68,19 @@ def on_page(
     blocking: bool = False,
 ) -> Item:
     key, heading = (section.id, section.heading) if section else (None, None)
+    position = list(seen.sections).index(key) if key and key in seen.sections else 0
     return Item(
-        what, seen.domain.name, seen.page.path, seen.title, key, heading, since, state, details, blocking
+        what,
+        seen.domain.name,
+        seen.page.path,
+        seen.title,
+        key,
+        heading,
+        since,
+        state,
+        details,
+        blocking,
+        position,
     )
 
 
@@ -116,9 +129,9 @@ class Scope:
 
 def ordered(items: Iterable[Item]) -> list[Item]:
     """By section, the one that has waited longest first. In a section: feedback, updates, then threads."""
-    groups: dict[tuple[str, str, str], list[Item]] = {}
+    groups: dict[tuple[str, str, int, str], list[Item]] = {}
     for item in items:
-        groups.setdefault((item.domain, item.path or "", item.section or ""), []).append(item)
+        groups.setdefault((item.domain, item.path or "", item.position, item.section or ""), []).append(item)
     places = sorted(groups, key=lambda place: (min(item.since for item in groups[place]), place))
     return [item for place in places for item in sorted(groups[place], key=_within_section)]
 

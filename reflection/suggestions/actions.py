@@ -60,7 +60,7 @@ def _as_written(part: Section, text: str) -> str:
     """The text as a write would leave it, so that the diff shows what accepting does."""
     if sections.digest(text) == part.digest:
         return part.text.strip("\n")
-    made = edits.by_section(_edit(part.id, text).operation or "", part, text, [part], ())
+    made = edits.by_section(_edit(part.id, text).operation or "", part, text, [part], (), "")
     # Sent whole, a section keeps its own blank lines; one sent without its heading gets that back.
     return "\n\n".join(one.text.strip("\n") for one in made if one.text.strip())
 

@@ -98,7 +98,7 @@ def test_a_split_hands_on_sources_release_and_cleared_readers(dune):
     newcomer(dune)
     merged = read(dune, "guest").markdown.replace("reprint.", f"reprint. {FIRST}.")
     write(dune.person("guest"), markdown=merged)
-    assert [item["heading"] for item in items(dune)] == ["Paperback", "Shelf money", "Hardback"]
+    assert [item["heading"] for item in items(dune)] == ["Shelf money", "Hardback", "Paperback"]
     assert "walrus" in section(dune, "member", "Paperback").text
     assert "walrus" not in read(dune, "newcomer").markdown
 
