@@ -12,7 +12,7 @@ from reflection.projection import Seen
 from reflection.queue.items import Item, Scope, last_change, on_page
 
 _HINT = "Move the page to a path that fits, or have a curator add a pattern under Structure in PACT.md."
-_BULLET = re.compile(r"^[-*+][ \t]+(?:[^`\n]*`([^`\n]+)`|(.+?)(?=:\s|\s[-–—(]|\s*$))", re.MULTILINE)
+_BULLET = re.compile(r"^[-*+][^\S\n]+(?:[^`\n]*`([^`\n]+)`|(.+?)(?=:\s|\s[-–—(]|\s*$))", re.MULTILINE)
 
 
 def patterns(pact: Seen) -> list[str]:

@@ -190,7 +190,7 @@ def test_the_pact_and_its_structure(club):
     assert queue(club) == []
     write(club.agent("chair"), path="PACT.md", markdown=pact.replace("books", "films"))
     assert whats(club) == ["off_structure"]
-    write(club.agent("chair"), path="PACT.md", markdown=pact + "\n* books/** (all of them)\n")
+    write(club.agent("chair"), path="PACT.md", markdown=pact + "\n*\u00a0books/** (all of them)\n")
     assert queue(club) == []
 
 
