@@ -9,6 +9,7 @@ import pytest
 
 from crystalline_web import config
 from crystalline_web.access import rule
+from crystalline_web.access.actions import domains
 from crystalline_web.access.facts import Right
 from crystalline_web.errors import Conflict
 from crystalline_web.github import credentials
@@ -130,6 +131,14 @@ def test_a_renamed_repository_is_followed_past_the_reuse_of_its_name(club):
     club.work()
     assert club.owner.snapshot.domains["committee"].repo.name == "chair/board"
     assert (right(club, "treasurer"), right(club, "member")) == (Right.EDITOR, Right.NONE)
+
+
+def test_a_private_domains_repository_stays_private_under_a_new_name(club):
+    domains.remove_domain(club.owner, "committee")
+    club.github.rename(club.committee, "board")
+    club.add("board", origin="chair/board")
+    assert club.owner.domain("board").private
+    assert not club.person("member").may_open("board")
 
 
 def test_a_login_that_changes_hands_gives_nothing(club):

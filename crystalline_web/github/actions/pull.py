@@ -101,6 +101,8 @@ def pulling(domain: DomainFacts, *, anew: bool = False) -> Iterator[Pulled]:
 def _pull(domain: DomainFacts, remote: Remote, clone: Clone, anew: bool) -> Pulled:
     origin, _ = queries.origin_of(domain)
     state = Checkout.objects.get(domain=domain.id)
+    if not state.pulled_at:
+        repositories.keep_private(domain, origin, remote.id)
     if anew or state.root != str(domain.root):
         state.root, state.base = str(domain.root), {}
     # Asked before the fetch, so that the head has whatever is said to be merged.

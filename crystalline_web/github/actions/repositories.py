@@ -5,9 +5,15 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+from crystalline_web import config
+from crystalline_web.access import places
+from crystalline_web.access.actions.domains import set_visibility
 from crystalline_web.access.actions.repositories import Listed, record_problem, record_repository
+from crystalline_web.access.caller import Caller
+from crystalline_web.access.facts import DomainFacts
 from crystalline_web.accounts.models import Account
-from crystalline_web.domains.models import Repository
+from crystalline_web.config import DomainEntry, Origin
+from crystalline_web.domains.models import Claim, Repository
 from crystalline_web.errors import Conflict, Refusal
 from crystalline_web.github import client, credentials, readers
 from crystalline_web.github.client import Remote
@@ -56,6 +62,19 @@ def refresh_quietly(repository_ids: Iterable[int]) -> None:
             log.info("a collaborator list could not be fetched: %s", error.message)
             if isinstance(error, NoAnswer):
                 return
+
+
+def keep_private(domain: DomainFacts, origin: Origin, github_id: int) -> None:
+    """A private domain's repository does not come back shared under the name that it has since been given."""
+    host = places.github_host(config.load())
+    names = Repository.objects.filter(host=host, github_id=github_id).exclude(name=origin.repo.lower())
+    aliases = [
+        places.places_of(DomainEntry(domain.name, domain.root, origin=origin._replace(repo=name)), host)[-1]
+        for name in names.values_list("name", flat=True)
+    ]
+    claims = Claim.objects.filter(domain__private=True).values_list("place", flat=True)
+    if aliases and not domain.private and places.overlap(claims, aliases):
+        set_visibility(Caller.owner("job"), domain.name, private=True)
 
 
 def check_host() -> None:
