@@ -24,7 +24,7 @@ const fluid = {
   /** Whether a key press is free to be a shortcut. */
   shortcut: (event) =>
     !(event.metaKey || event.ctrlKey || event.altKey) &&
-    !event.target.closest?.("input, textarea, select, dialog"),
+    !event.target.closest?.("input, textarea, select, dialog[open]"),
 
   toast(text) {
     const line = fluid.make("p", { textContent: text });
