@@ -57,7 +57,7 @@ def _faults(record: Install) -> Iterator[str]:
 
 
 def artifacts(scope: Scope) -> Iterator[Finding]:
-    status = report.status([scope.domain] if scope.domain else None)
+    status = report.status(scope.domain)
     entries = config.load().domains
     rows = [row for row in status["domains"] if row["declares"] or entries[row["domain"]].provision]
     if not rows and not any(row["installed_files"] or row["installed_mcps"] for row in status["harnesses"]):
@@ -70,4 +70,4 @@ def artifacts(scope: Scope) -> Iterator[Finding]:
         behind = any(row[state] for state in ("drift", "orphaned", "missing"))
         hint = "; run `crystalline provision`" * behind
         yield Finding("warning" if behind or row["deferred_mcps"] else "ok", wording.harness_line(row) + hint)
-    yield from (Finding("warning", notice) for notice in status.get("notices", []))
+    yield from (Finding("warning", notice) for notice in status["notices"])

@@ -22,27 +22,40 @@ _POWERS = (
 _SCRIPTS = (".sh", ".bash", ".zsh", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".ps1", ".bat", ".exe")
 
 
-def status(visible: Collection[str] | None = None) -> dict[str, Any]:
-    """With `visible`, the report is for someone who may not decide: those domains only, and no contents."""
-    entries = config.load().domains
-    listings = [Listing(entries[name]) for name in sorted(entries) if visible is None or name in visible]
+def status(only: str | None = None) -> dict[str, Any]:
+    """For whoever decides: every domain, or `only` one."""
+    listings = _listings([only] if only else None)
     outcome = Outcome(dry_run=True)
     Reconcile(Installs(), outcome).run(registers=lambda target: False)
-    report: dict[str, Any] = {
-        "domains": [_domain(listing, with_preview=visible is None) for listing in listings],
-        "harnesses": [_harness(label, outcome, visible) for label in outcome.harnesses],
+    said = [*outcome.notices, *(notice for each in listings if each.declares for notice in each.notices)]
+    return {
+        "domains": [_domain(listing, with_preview=True) for listing in listings],
+        "harnesses": [_harness(label, outcome, only) for label in outcome.harnesses],
         "pending": pending(listings),
+        "notices": [
+            str(notice)
+            for notice in dict.fromkeys(said)
+            if notice.level != "note" and (not only or notice.domain in ("", only))
+        ],
     }
-    if visible is None:
-        said = [*outcome.notices, *(notice for each in listings if each.declares for notice in each.notices)]
-        report["notices"] = [str(notice) for notice in dict.fromkeys(said) if notice.level != "note"]
-    return report
+
+
+def decisions(visible: Collection[str]) -> dict[str, Any]:
+    """For anyone else. No harness is listed: what one holds of a domain depends on every other domain."""
+    listings = _listings(visible)
+    rows = [_domain(listing, with_preview=False) for listing in listings]
+    return {"domains": rows, "harnesses": [], "pending": pending(listings)}
+
+
+def _listings(names: Collection[str] | None) -> list[Listing]:
+    entries = config.load().domains
+    return [Listing(entries[name]) for name in sorted(entries) if names is None or name in names]
 
 
 def pending(listings: list[Listing] | None = None) -> list[dict[str, Any]]:
     """The domains that ship something and wait for a decision."""
     if listings is None:
-        listings = [Listing(entry) for _, entry in sorted(config.load().domains.items())]
+        listings = _listings(None)
     waiting = [listing for listing in listings if listing.entry.provision is None and listing.artifacts]
     return [{"domain": listing.name, "counts": listing.counts} for listing in waiting]
 
@@ -60,16 +73,16 @@ def _domain(listing: Listing, with_preview: bool) -> dict[str, Any]:
     return row
 
 
-def _harness(label: str, outcome: Outcome, visible: Collection[str] | None) -> dict[str, Any]:
+def _harness(label: str, outcome: Outcome, only: str | None) -> dict[str, Any]:
     row: dict[str, Any] = dict.fromkeys((*STATES, "deferred_mcps"), 0)
     counts = outcome.counts.copy()
     counts.update(
         (a.harness, a.domain, "deferred_mcps") for a in outcome.actions if a.status == "mcp_deferred"
     )
     for (harness, domain, state), count in counts.items():
-        if harness == label and (visible is None or domain in visible):
+        if harness == label and (not only or domain == only):
             row[state] += count
-    return {"harness": label if visible is None else label.partition("@")[0], **row}
+    return {"harness": label, **row}
 
 
 def preview(listing: Listing) -> list[dict[str, Any]]:

@@ -30,7 +30,8 @@ def provision(
     from provisioning import actions, report
 
     if action == "status":
-        return report.status(None if caller.is_admin else [each.name for each in caller.engram_domains])
+        visible = [each.name for each in caller.engram_domains]
+        return report.status() if caller.is_admin else report.decisions(visible)
     caller.require_admin()
     if caller.snapshot.read_only or (caller.session and caller.session.forwarded):
         raise Forbidden(

@@ -40,7 +40,7 @@ def test_the_report_tells_nothing_of_a_hidden_domain(club, machine):
     provision(club.agent("admin"), "allow", "club")
     before = provision(club.agent("member"), "status").data
     assert [row["domain"] for row in before["domains"]] == ["club", "sci-fi"]
-    assert before["harnesses"][0]["installed_files"] == 1
+    assert provision(club.agent("admin"), "status").data["harnesses"][0]["installed_files"] == 1
     ship(club, "committee")
     assert provision(club.agent("member"), "status").data == before
     assert "hidden value" in str(provision(club.agent("admin"), "status").data)
@@ -50,6 +50,19 @@ def test_the_report_tells_nothing_of_a_hidden_domain(club, machine):
     club.put("committee", "skills/committee/SKILL.md", skill("committee", "Drifted"))
     assert provision(club.agent("member"), "status").data == before
     assert provision(club.agent("guest"), "status").data["domains"] == []
+
+
+def test_a_hidden_domain_that_takes_a_name_first_changes_no_report(club, machine):
+    machine.onboard("cursor")
+    with config.editing() as stored:
+        stored["domains"]["sci-fi"] = stored["domains"].pop("sci-fi")
+    ship(club, "sci-fi")
+    provision(club.agent("admin"), "allow", "sci-fi")
+    before = provision(club.agent("member"), "status").data
+    ship(club, "committee")
+    club.put("committee", "skills/sci-fi/SKILL.md", skill("sci-fi", "Ours"))
+    assert "`committee` comes before" in str(provision(club.agent("admin"), "allow", "committee").data)
+    assert provision(club.agent("member"), "status").data == before
 
 
 def test_without_the_hook_the_instructions_name_a_waiting_domain(club, machine):
