@@ -75,6 +75,7 @@ class Listing:
     def _list_kind(self, kind: str, declared: str) -> None:
         try:
             _check_holds_only_code(path := artifact_folders.folder(self.entry, declared), self.entry)
+            _check_in_no_other_team_domain(declared, self.entry)
             folder = self.folders[kind] = str(path)
             self.artifacts.update(
                 dict(self._skills(folder) if kind == "skills" else self._single(kind, folder))
@@ -165,6 +166,23 @@ def _check_holds_only_code(folder: Path, own: DomainEntry) -> None:
 def _is_declared(path: str, entry: DomainEntry) -> bool:
     declared = manifest.load(entry.root).provisioning.values()
     return any(path.startswith(f"{os.path.normpath(entry.root / each)}/") for each in declared)
+
+
+def _check_in_no_other_team_domain(declared: str, own: DomainEntry) -> None:
+    """A mirror lies apart from every domain here, but their editors share changes into its repository."""
+    if not own.origin or not artifact_folders.is_mirrored(own.origin, declared):
+        return
+    path = artifact_folders.repository_path(own.origin, declared) + "/"
+    for other in config.load().domains.values():
+        if not (origin := other.origin) or origin.repo.lower() != own.origin.repo.lower():
+            continue
+        root = f"{origin.path}/".lstrip("/")
+        if root.startswith(path) or (
+            path.startswith(root) and not _is_declared(f"{other.root}/{path.removeprefix(root)}", other)
+        ):
+            raise Invalid(
+                f"{declared} holds another domain's engrams; give the artifacts a folder of their own"
+            )
 
 
 def describe_counts(counts: dict[str, int]) -> str:

@@ -1,8 +1,10 @@
 import pytest
 
-from crystalline_web import artifact_folders
+from crystalline_web import artifact_folders, config
 from crystalline_web.config import DomainEntry, Origin
 from crystalline_web.errors import Invalid
+from provisioning.sources import Listing
+from tests.provisioning.machine import manifest, put, skill
 
 
 def team(tmp_path, path="domains/club"):
@@ -55,3 +57,20 @@ def test_a_symlink_is_not_followed(tmp_path):
     (tmp_path / "link").symlink_to(tmp_path / "elsewhere")
     with pytest.raises(Invalid, match="symlink"):
         artifact_folders.folder(DomainEntry("club", tmp_path / "club"), "../link/skills")
+
+
+@pytest.mark.parametrize(
+    ("declared", "theirs", "ships"),
+    [("../notes/skills", {}, False), ("../notes/skills", {"skills": "skills"}, True), ("../tools", {}, True)],
+)
+def test_the_engrams_of_another_team_domain_are_never_shipped(tmp_path, declared, theirs, ships):
+    for name, folders in (("club", {"skills": declared}), ("notes", theirs)):
+        put(tmp_path / name / "MANIFEST.md", manifest(name, **folders))
+        with config.editing() as stored:
+            origin = {"repo": "owner/book-club", "path": f"domains/{name}"}
+            config.branch(stored, "domains")[name] = {"path": str(tmp_path / name), "origin": origin}
+    entry = config.load().domains["club"]
+    put(artifact_folders.folder(entry, declared) / "review/SKILL.md", skill("review"))
+    listing = Listing(entry)
+    assert list(listing.artifacts) == ["skills/review"] * ships
+    assert ("another domain's engrams" in str(listing.notices)) != ships
