@@ -45,7 +45,7 @@ def read_reflection(
     return answers.tree(caller, domain, page, 500 if limit is None else limit)
 
 
-@tool("changes", denied_to_runs={"action": "delete_asset"})
+@tool("changes", denied_to_runs={"action": ("delete", "delete_asset")})
 def write_reflection(
     caller: Caller,
     domain: Domain,

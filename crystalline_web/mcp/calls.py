@@ -135,8 +135,8 @@ def _run(caller: Caller, name: str, arguments: Mapping[str, Any], basis: str) ->
         raise _denied(name)
     values = _checked(tool, arguments)
     if caller.unattended and isinstance(tool.denied_to_runs, Mapping):
-        for key, value in tool.denied_to_runs.items():
-            if values[key] == value:
+        for key, denied in tool.denied_to_runs.items():
+            if (value := values[key]) in (denied if isinstance(denied, tuple) else [denied]):
                 raise _denied(f"{name} with {key if value is True else value}")
     values |= {"basis": basis} if basis else {}
 

@@ -88,7 +88,7 @@ def tool(
     """Declare a tool. `open_world` says that it may reach another server.
 
     `denied_to_runs` keeps unattended sessions from the whole tool, or from the calls with one of the given
-    argument values, such as `{"overwrite": True}`.
+    argument values, such as `{"overwrite": True}` or `{"action": ("delete", "purge")}`.
     """
 
     def declare(work: Function) -> Function:

@@ -7,7 +7,7 @@ from crystalline_web import files, limits
 from crystalline_web.access.caller import Caller, locked
 from crystalline_web.access.facts import DomainFacts, PageRight
 from crystalline_web.engrams import attachment_rules, layout
-from crystalline_web.errors import Conflict
+from crystalline_web.errors import Conflict, Forbidden
 from reflection import folder, signals, store
 from reflection.actions import sourcing
 from reflection.actions.desk import Desk
@@ -40,6 +40,9 @@ def write_file(caller: Caller, domain: str, path: str, data: bytes, *, replace: 
             if not replace or queries.withheld_files(caller, place, [path]):
                 raise Conflict(f"the name {path} is taken; choose another")
             _domain(caller, domain, PageRight.CURATE)
+            # A file has no history to bring it back from.
+            if caller.unattended:
+                raise Forbidden(f"an unattended session may not replace {path}; choose another name")
         # A file has no sources to record a yes with, so copied text is refused and never asked about.
         is_text = attachment_rules.extension(path) in attachment_rules.TEXT_EXTENSIONS
         if is_text and (copies := sourcing.copied(caller, place, data.decode(errors="replace"))):

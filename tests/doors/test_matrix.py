@@ -156,11 +156,6 @@ def test_a_token_has_its_accounts_rights_and_the_open_tier_none(area, club):
     assert not wrong, "\n".join(wrong)
 
 
-def kept(files):
-    """A run may delete a page, and nothing else."""
-    return sum(path.suffix != ".md" or "reflections" not in path.parts for path in files)
-
-
 @pytest.mark.parametrize("area", API_AREAS.values(), ids=API_AREAS)
 def test_a_run_stays_in_its_domain_even_as_an_admin(area, club):
     values, wrong = prepared(area, club), []
@@ -189,7 +184,7 @@ def test_a_run_stays_in_its_domain_even_as_an_admin(area, club):
                 and "/leases/" not in row.url,
                 "told of another domain": not elsewhere and re.search(told, said),
                 "wrote elsewhere": changed - {"club"},
-                "removed an engram or a file": kept(after) < kept(before),
+                "removed a file": len(after) < len(before),
                 "changed access": access_changed,
                 "failed": response.status_code >= 500,
             }

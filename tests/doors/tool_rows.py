@@ -100,7 +100,7 @@ ROWS = [
     *writes("discuss", also="member guest", action="open", path="dune.md", text="When?"),
     *edits_pages(path="new.md", markdown="Hello."),
     *edits_pages(path="dune.md", action="move", to="arrakis.md"),
-    *edits_pages(path="dune.md", action="delete"),
+    *edits_pages(path="dune.md", action="delete", by_runs=False),
     *edits_pages(path="new.txt", action="write_asset", base64="aGk="),
     *curates(path="dune.md", sources="SOURCES"),
     *curates(path="dune.md", action="settle"),
@@ -110,7 +110,12 @@ ROWS = [
     *anyone("evolve_engrams"),
     *reads("evolve_engrams", domains="DOMAINS"),
     *curates(path="PACT.md", markdown="# The pact\n"),
-    *curates(path="map.txt", action="write_asset", base64="aGk="),
+    *(
+        row._replace(outcomes={"ok": EDITORS, "forbidden": "member guest run"})
+        if row.arguments["domain"] == "club"
+        else row
+        for row in curates(path="map.txt", action="write_asset", base64="aGk=")
+    ),
     *curates(path="map.txt", action="move_asset", to="plan.txt"),
     *curates(path="map.txt", action="delete_asset", by_runs=False),
     *admins("configure"),
