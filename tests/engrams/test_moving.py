@@ -60,11 +60,30 @@ def test_a_hidden_link_is_neither_counted_nor_touched_and_still_resolves(club, t
 
 
 def test_a_former_name_does_not_lead_into_a_hidden_domain(tool, linked):
-    away = {"destination": "rye.md", "destination_domain": "committee", "update_links": False}
+    away = {"destination": "rye.md", "destination_domain": "committee"}
     tool("move_engram", domain="club", identifier="a/rye", **away)
     for reader, expected in [("treasurer", True), ("member", False)]:
         links = tool("read_engram", by=reader, identifier="club:from")["links"]
         assert {link["resolved"] for link in links} == {expected}
+
+
+def test_a_private_name_is_not_written_where_others_read_it(club, tool):
+    club.put("club", "from.md", "[[committee:budget]]")
+    club.put("committee", "from.md", "[[budget]] crystalline://committee/budget")
+    index.sync()
+    done = tool("move_engram", domain="committee", identifier="budget", destination="x", permalink="layoffs")
+    assert (done["engrams_not_rewritten"], body(club, "club", "from.md")) == (1, "[[committee:budget]]")
+    assert "committee/layoffs" in body(club, "committee", "from.md")
+    assert tool("read_engram", identifier="club:from")["links"][0]["permalink"] == "layoffs"
+
+
+def test_an_engrams_old_address_in_the_browser_leads_to_the_new(club, tool, linked):
+    chair = club.client("chair")
+    moved = chair.post("/d/club/move/a/rye", {"to": "b/spelt.md"})
+    assert moved.url == chair.get("/d/club/e/a/rye").url == "/d/club/e/b/spelt"
+    tool("move_engram", domain="club", identifier="b/spelt", destination="/", destination_domain="committee")
+    assert chair.get("/d/club/e/a/rye").url == "/d/committee/e/spelt"
+    assert club.client("member").get("/d/club/e/a/rye").status_code == 404
 
 
 def test_a_chosen_permalink_stays_unless_another_is_given(club, tool):

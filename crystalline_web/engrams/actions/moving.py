@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import quote
 
 from crystalline_web import files, manifest
+from crystalline_web.access import rule
 from crystalline_web.access.caller import Caller
 from crystalline_web.access.facts import DomainFacts
 from crystalline_web.engrams import attachment_rules, edits, layout, parse, relink, signals, store
@@ -95,7 +96,14 @@ class _Mover:
     skipped: int = 0
 
     def relinked(self, source: Located) -> tuple[Located, bytes, bytes] | None:
-        """Another engram's bytes before and after, unless the caller may not change it."""
+        """Another engram's bytes before and after, unless the caller may not change it.
+
+        A link is also left where the new name would reach someone who may not read the engram.
+        """
+        snapshot = self.change.caller.snapshot
+        if not rule.engram_readers(snapshot, source.domain) <= rule.engram_readers(snapshot, self.new.domain):
+            self.skipped += 1
+            return None
         try:
             source, before = fetch(self.change, source.domain.name, source.permalink, None)
             document, count = self._with_links(Document.parse(before.decode()), source, source)

@@ -66,8 +66,8 @@ def move(request: Request, domain: str, permalink: str) -> HttpResponse:
     destination, refusal = request.POST.get("to", found["path"]), None
     if request.method == "POST":
         try:
-            moving.move(request.caller, domain, permalink, destination)
-            return done(request, "Moved. Links to it still work.", addresses.engram(domain, permalink))
+            moved = moving.move(request.caller, domain, permalink, destination)["to"]["permalink"]
+            return done(request, "Moved. Links to it still work.", addresses.engram(domain, moved))
         except Refusal as error:
             refusal = error
     context = {"title": found["title"], "to": destination, "back": addresses.engram(domain, permalink)}

@@ -74,7 +74,13 @@ def browse(request: Request, domain: str) -> HttpResponse:
 @require_safe
 def engram(request: Request, domain: str, permalink: str) -> HttpResponse:
     caller = request.caller
-    facts, found = caller.domain(domain), reading.read(caller, permalink, domain)
+    facts = caller.domain(domain)
+    try:
+        found = reading.read(caller, permalink, domain)
+    except NotFound:
+        for moved in lookup.resolve(caller, [(facts, permalink)]).values():
+            return redirect(addresses.engram(moved.domain.name, moved.permalink))
+        raise
     if (found["domain"], found["permalink"]) != (domain, permalink):
         return redirect(addresses.engram(found["domain"], found["permalink"]))
     body = html.render(found["body"], addresses.engram_place(domain, found["path"]))
