@@ -62,7 +62,8 @@ def _each(domain: str | None, work: Callable[[homes.Home, str, str], Result]) ->
             yield {"domain": name, "loop": loop, "error": cause}
 
     def at_home(name: str) -> Result:
-        return work(homes.home_of(name, loop), name, loop)
+        home = homes.home_of(name, loop)
+        return work(home, homes.name_at(home, name), loop) | {"domain": name}
 
     yield from guarded(None, lambda: watcher.catch_up(output.progress))
     if not domain:

@@ -9,6 +9,7 @@ from crystalline_web.access.caller import Caller
 from crystalline_web.errors import Refusal
 from crystalline_web.remote import connection
 from crystalline_web.remote.connection import Connection
+from crystalline_web.remote.sides import Sides
 from reflection.runs import actions, due, queries
 from reflection.runs.actions import Begun, Ended, Held
 
@@ -69,6 +70,11 @@ class Server:
         path = f"/domains/{quote(domain, safe='')}/leases/{loop}{below}"
         return client.request(self._server, method, path, body or None, slow=method == "POST")
 
+    def sides(self) -> Sides:
+        from crystalline_web.remote import client
+
+        return Sides(self._server, client.offered(self._server)[1])
+
     def status(self, domain: str, loop: str) -> dict[str, Any]:
         return dict(self._ask("GET", domain, loop), server=self._server.url)
 
@@ -104,17 +110,25 @@ def home_of(name: str, loop: str) -> Home:
     return Here(owner)
 
 
+def name_at(home: Home, name: str) -> str:
+    """What a domain is called at its home. The two sides of a connection may differ on that."""
+    found = home.sides().there.get(name) if isinstance(home, Server) else None
+    return found.name if found else name
+
+
 def local_domains(loop: str) -> list[str]:
     return queries.runnable(Caller.owner(), loop)
 
 
 def remote_domains(loop: str) -> list[str]:
-    """Those on the connected server on which its account may run this loop."""
+    """Those on the connected server on which its account may run this loop, by their names here."""
     if not (server := connection.load()):
         return []
     from crystalline_web.remote import client
 
-    names = client.request(server, "GET", f"/runnable/{loop}", None)["domains"]
+    here = Server(server).sides().names_here
+    there = client.request(server, "GET", f"/runnable/{loop}", None)["domains"]
+    names = (here.get(name, name) for name in there)
     return [name for name in names if isinstance(home_of(name, loop), Server)]
 
 

@@ -137,6 +137,13 @@ def test_a_name_that_both_sides_use_is_kept_apart(laptop):
     assert error("read_engram", identifier="dune-sequels", domain="sci-fi")["code"] == "not_found"
 
 
+def test_a_run_finds_the_servers_domain_by_its_name_here(laptop, server, capsys):
+    capsys.readouterr()
+    run(["reflect", "status", "--json"])
+    homes = {one["domain"]: one.get("server") for one in json.loads(capsys.readouterr().out)["domains"]}
+    assert (homes["sci-fi"], homes["sci-fi.127.0.0.1"]) == (None, server.url)
+
+
 def test_the_rights_are_the_accounts(laptop, server):
     assert run(["connect", server.url, "--token", server.tokens["member"]]) == 0
     assert found_in() == ["club", "sci-fi", "team-laptop"]
