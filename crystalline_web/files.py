@@ -2,10 +2,15 @@
 
 import hashlib
 import os
+import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from crystalline_web import limits
 from crystalline_web.errors import Conflict, Invalid, Unreadable
+
+# The name under which a file is written, before the rename that puts it in place.
+STAGED = re.compile(r"\.[0-9a-f]{16}\.tmp")
 
 
 def sha256(data: bytes) -> str:
@@ -72,20 +77,35 @@ def write(path: Path, data: bytes, *, mode: int | None = None, durable: bool = T
 
 def replace(path: Path, data: bytes, *, seen: bytes | None) -> None:
     """Write only if the file still holds `seen` (None: does not exist). The caller holds the write lock."""
-    staged = _staged(path, data, None, durable=True)
+    replace_all([(path, data, seen)])
+
+
+def replace_all(changes: Sequence[tuple[Path, bytes, bytes | None]]) -> None:
+    """`replace` for each path, data and seen. All are staged first, so a full disk changes none of them."""
+    staged: dict[Path, Path] = {}
     try:
-        if read(path, limit=max(len(seen or b""), limits.ATTACHMENT_BYTES)) != seen:
-            raise Conflict(f"{path.name} changed while it was being written; read it again and retry")
-        os.replace(staged, path)
+        for path, data, _ in changes:
+            staged[path] = _staged(path, data, None, durable=True)
+        for path, _, seen in changes:
+            if read(path, limit=max(len(seen or b""), limits.ATTACHMENT_BYTES)) != seen:
+                raise Conflict(f"{path.name} changed while it was being written; read it again and retry")
+        for path in list(staged):
+            os.replace(staged[path], path)
+            del staged[path]
     finally:
-        staged.unlink(missing_ok=True)
+        for unused in staged.values():
+            unused.unlink(missing_ok=True)
+
+
+def staging_place(folder: Path) -> Path:
+    return folder / f".{os.urandom(8).hex()}.tmp"
 
 
 def _staged(path: Path, data: bytes, mode: int | None, durable: bool) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     if mode is None and path.exists():
         mode = path.stat().st_mode & 0o7777
-    staged = path.with_name(f".{os.urandom(8).hex()}.tmp")
+    staged = staging_place(path.parent)
     descriptor = os.open(staged, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666 if mode is None else 0o600)
     try:
         with open(descriptor, "wb") as file:

@@ -216,8 +216,12 @@ class Desk:
         )
         old = (self.disk.page, self.disk.threads, self.disk.baseline)
         new = (after.page, after.threads, after.baseline)
-        for name, was, data in zip(paths.with_companions(self.path), old, new, strict=True):
-            if data is not None and data != was:
-                files.replace(folder.place(self.base, name), data, seen=was)
+        files.replace_all(
+            [
+                (folder.place(self.base, name), data, was)
+                for name, was, data in zip(paths.with_companions(self.path), old, new, strict=True)
+                if data is not None and data != was
+            ]
+        )
         signals.page_changed.send(Page, domain=self.domain, page=stored, before=self.page, caller=self.caller)
         return stored
