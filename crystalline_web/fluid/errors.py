@@ -1,5 +1,7 @@
 """Error pages. A hidden thing and a missing one get the same page."""
 
+import sys
+
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -9,6 +11,7 @@ from django_htmx.http import HttpResponseClientRedirect
 from crystalline_web.access.caller import Caller
 from crystalline_web.access.middleware import Request
 from crystalline_web.errors import NotFound, Refusal, Unauthenticated, Unavailable
+from crystalline_web.outages import as_unavailable
 
 HEADINGS = {
     403: "You may not do that",
@@ -83,6 +86,11 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
+    """Django calls this while it handles the exception, whether a view or a middleware raised it."""
+    if outage := as_unavailable(sys.exception()):
+        if "HX-Request" in request.headers:
+            return _page(request, outage.status, sentence(outage.message))
+        return _bare(outage.status, HEADINGS[outage.status], sentence(outage.message))
     return _bare(500, "Something went wrong", "The fault is the server's, and its log has the details.")
 
 
