@@ -1,8 +1,10 @@
 """What all changes of engrams share: the lock, the files that go back on a failure, and the index."""
 
+import os
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from crystalline_web import files, limits, manifest
 from crystalline_web.access.caller import Caller, locked
@@ -16,7 +18,8 @@ class Change:
     def __init__(self, caller: Caller) -> None:
         self.caller = caller
         self.touched: dict[DomainFacts, list[str]] = defaultdict(list)
-        self._done: list[tuple[DomainFacts, str, bytes | None, bytes | None]] = []
+        self._undoing: list[Callable[[], None]] = []
+        self._links: list[Path] = []
         self._indexed: dict[DomainFacts, int] = defaultdict(int)
 
     def domain(self, name: str) -> DomainFacts:
@@ -30,9 +33,24 @@ class Change:
     def put(self, domain: DomainFacts, path: str, data: bytes | None, *, seen: bytes | None) -> None:
         """Write the file, or remove it with None, if it still holds `seen`."""
         if data != seen:
+            link = None if seen is None else self._link(domain, path)
             _put(domain, path, data, seen)
-            self._done.append((domain, path, seen, data))
+            self._undoing.append(lambda: _put_back(domain, path, seen, data, link))
             self.touched[domain].append(path)
+
+    def rename(self, domain: DomainFacts, path: str, to: str) -> None:
+        _rename(domain, path, to)
+        self._undoing.append(lambda: _rename(domain, to, path))
+        self.touched[domain] += [to, path]
+
+    def _link(self, domain: DomainFacts, path: str) -> Path | None:
+        """A second name for the file as it is, by which it can be put back on a full disk."""
+        try:
+            os.link(domain.root / path, link := files.staging_place(domain.root))
+        except OSError:
+            return None
+        self._links.append(link)
+        return link
 
     def index(self) -> None:
         for domain, paths in self.touched.items():
@@ -41,9 +59,14 @@ class Change:
             self._indexed[domain] = len(paths)
 
     def undo(self) -> None:
-        for domain, path, before, after in reversed(self._done):
-            with suppress(OSError, Refusal):
-                _put(domain, path, before, after)
+        """Stops at a step that fails: to go on could remove the only copy of a text."""
+        with suppress(OSError, Refusal):
+            for step in reversed(self._undoing):
+                step()
+
+    def close(self) -> None:
+        for link in self._links:
+            link.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -57,6 +80,8 @@ def changing(caller: Caller) -> Iterator[Change]:
         except BaseException:
             change.undo()
             raise
+        finally:
+            change.close()
     for domain, paths in change.touched.items():
         changed = None if any(map(manifest.is_manifest, paths)) else paths
         signals.domain_synced.send_robust(Engram, domain=domain, paths=changed, wipe=False)
@@ -84,6 +109,27 @@ def _put(domain: DomainFacts, path: str, data: bytes | None, seen: bytes | None)
     if files.read(place, limits.ATTACHMENT_BYTES) != seen:
         raise Conflict(f"{path} changed while it was being removed; read it again and retry")
     place.unlink()
+    _prune(domain, path)
+
+
+def _put_back(
+    domain: DomainFacts, path: str, before: bytes | None, after: bytes | None, link: Path | None
+) -> None:
+    place = domain.root / path
+    if link and files.read(place, limits.ATTACHMENT_BYTES) == after:
+        place.parent.mkdir(parents=True, exist_ok=True)
+        os.replace(link, place)
+    else:
+        _put(domain, path, before, after)
+
+
+def _rename(domain: DomainFacts, path: str, to: str) -> None:
+    (domain.root / to).parent.mkdir(parents=True, exist_ok=True)
+    os.rename(domain.root / path, domain.root / to)
+    _prune(domain, path)
+
+
+def _prune(domain: DomainFacts, path: str) -> None:
     with suppress(OSError):
-        for folder in place.parents[: path.count("/")]:
+        for folder in (domain.root / path).parents[: path.count("/")]:
             folder.rmdir()
