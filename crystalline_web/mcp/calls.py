@@ -4,7 +4,6 @@ import logging
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from django.db import DatabaseError
 from django.dispatch import Signal
 from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
@@ -17,9 +16,9 @@ from crystalline_web.errors import (
     NotFound,
     Refusal,
     SourceTooWide,
-    Unavailable,
 )
 from crystalline_web.mcp import registry, wording
+from crystalline_web.outages import as_unavailable
 from crystalline_web.remote import connection
 
 if TYPE_CHECKING:
@@ -106,11 +105,7 @@ def as_refusal(error: Exception, doing: str) -> Refusal:
     if isinstance(error, Refusal):
         return error
     log.error("%s failed", doing, exc_info=error)
-    if isinstance(error, DatabaseError):
-        return Unavailable("the database cannot be used just now; try again")
-    if isinstance(error, OSError) and error.strerror:
-        return Unavailable(f"the server could not use its disk ({error.strerror}); tell an admin")
-    return Failed("the server met an error of its own; its log says where")
+    return as_unavailable(error) or Failed("the server met an error of its own; its log says where")
 
 
 def offered(caller: Caller) -> list[registry.Tool]:

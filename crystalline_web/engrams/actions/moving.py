@@ -122,7 +122,7 @@ class _Mover:
         return document
 
     def move_file(self, document: Document, before: bytes) -> bytes:
-        """The new file is there before the old one goes, so that a crash between the two loses nothing."""
+        """By a rename; between domains, the new file is there before the old one goes."""
         old, new = self.old, self.new
         if parse.parse(new.path, document.text).permalink != new.permalink:
             document = edits.with_values(document, {"permalink": new.permalink})
@@ -130,10 +130,12 @@ class _Mover:
         if new.domain.id != old.domain.id:
             for path in attachment_rules.linked(new.path, document.body):
                 attachments.copy(self.change, old.domain, new.domain, path)
-        same_file = (new.domain.id, new.path) == (old.domain.id, old.path)
-        self.change.put(new.domain, new.path, data, seen=before if same_file else None)
-        if not same_file:
+            self.change.put(new.domain, new.path, data, seen=None)
             self.change.put(old.domain, old.path, None, seen=before)
+        else:
+            if new.path != old.path:
+                self.change.rename(old.domain, old.path, new.path)
+            self.change.put(new.domain, new.path, data, seen=before)
         return data
 
     def announce(self, changed: list[tuple[Located, bytes, bytes]]) -> None:
