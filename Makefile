@@ -33,3 +33,14 @@ test-harnesses: install
 	$(BIN)/uv pip install --quiet --python $(HARNESSES)/python skills-ref
 	HARNESS_PATH=$(HARNESSES)/node/node_modules/.bin:$(HARNESSES)/node_modules/.bin:$(HARNESSES)/python/bin \
 		$(BIN)/pytest -q tests/provisioning/test_real_harnesses.py tests/runs/test_fence.py
+
+# The state machine of the access rule, with many more and longer stories.
+.PHONY: test-long mutate
+test-long: install
+	PROOF_STORIES=100 PROOF_STEPS=150 $(BIN)/pytest -q -n auto tests/proof/test_machine.py
+
+# Takes each check out of the rule, the projection and the backup in turn. MUTATE="--mutants judge.py" narrows it.
+mutate: install
+	nice -n 19 $(BIN)/pytest -q -p tests.proof.mutate $(MUTATE) tests/access tests/proof/test_checks.py \
+		tests/proof/test_old_text.py tests/reflection/test_sharing.py tests/reflection/test_withholding.py \
+		tests/backup tests/github/test_repository_half.py

@@ -126,7 +126,7 @@ def _absorb(snapshot: Snapshot, domain: DomainFacts, path: str, page: Stored | N
     stored = store.save(domain, path, row, content, author, problem=problem, trusted=trusted, **facts)
     clearing.record_page(snapshot, domain.id, stored.id, [one.trace for one in content.sections])
     for name in paths.with_companions(path):
-        engram_index.report(domain, f"{paths.FOLDER}/{name}", problems.get(name))
+        engram_index.report(domain, f"{paths.FOLDER}/{name}", problems.get(name), for_admins=not trusted)
     signals.page_changed.send(Page, domain=domain, page=stored, before=page, caller=None)
     return stored
 

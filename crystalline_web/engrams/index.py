@@ -63,7 +63,7 @@ def holds_pages(domain: DomainFacts) -> bool:
     )
 
 
-def report(domain: DomainFacts, path: str, problem: Refusal | None) -> None:
+def report(domain: DomainFacts, path: str, problem: Refusal | None, *, for_admins: bool = False) -> None:
     """List a broken page among the domain's problems, or take it off. `path` starts at the domain's root."""
     path = sql.storable(path)
     sql.rows("DELETE FROM engrams_problem WHERE domain_id = %s AND path = %s", domain.id, path)
@@ -71,7 +71,8 @@ def report(domain: DomainFacts, path: str, problem: Refusal | None) -> None:
         line, cause = (
             (problem.line, problem.cause) if isinstance(problem, Unreadable) else (1, problem.message)
         )
-        found = {"kind": Problem.Kind.PAGE, "line": line, "cause": sql.storable(cause)}
+        kind = Problem.Kind.UNSEEN if for_admins else Problem.Kind.PAGE
+        found = {"kind": kind, "line": line, "cause": sql.storable(cause)}
         Problem.objects.update_or_create(domain_id=domain.id, path=path, defaults=found)
 
 

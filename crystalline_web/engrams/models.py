@@ -109,6 +109,8 @@ class Problem(models.Model):
         CONTESTED = "contested"
         # Reported by the app that owns the file.
         PAGE = "page"
+        # The same, for a file of which only admins may know.
+        UNSEEN = "unseen"
 
     domain = models.ForeignKey(Domain, models.CASCADE, related_name="problems", db_index=False)
     path = models.TextField()

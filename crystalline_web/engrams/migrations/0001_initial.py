@@ -139,7 +139,12 @@ class Migration(migrations.Migration):
                 (
                     "kind",
                     models.CharField(
-                        choices=[("broken", "Broken"), ("contested", "Contested"), ("page", "Page")],
+                        choices=[
+                            ("broken", "Broken"),
+                            ("contested", "Contested"),
+                            ("page", "Page"),
+                            ("unseen", "Unseen"),
+                        ],
                         max_length=9,
                     ),
                 ),

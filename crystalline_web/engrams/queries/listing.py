@@ -152,6 +152,8 @@ def problems(caller: Caller, domains: Collection[str] | None = None) -> list[dic
         one.id for one in searched if caller.right(one) >= Right.EDITOR and manifest.load(one.root).reflection
     }
     for row in Problem.objects.filter(domain__in=[one.id for one in searched]):
+        if row.kind == Problem.Kind.UNSEEN and not caller.is_admin:
+            continue
         if row.kind != Problem.Kind.PAGE or row.domain_id in curated:
             found.add((row.domain_id, row.path, row.line, row.cause))
     named = sorted((caller.snapshot.domains_by_id[domain_id].name, *rest) for domain_id, *rest in found)
