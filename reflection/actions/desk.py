@@ -169,9 +169,11 @@ class Desk:
         ]
         text = layout.compose(document, standing, parts, removed)
         limits.check("the page", len(text.encode()), limits.DOCUMENT_BYTES)
-        content = replace(
-            content, sections=tuple(parts), baseline=tuple(reflected), head=Document.parse(text).head
-        )
+        written = Document.parse(text)
+        # The index takes each text as the file now has it, with the line ends that part it from the next.
+        pieces = sections.split(written.body)
+        parts = [replace(part, text=piece.text) for part, piece in zip(parts, pieces, strict=True)]
+        content = replace(content, sections=tuple(parts), baseline=tuple(reflected), head=written.head)
         spelled = layout.spell_baseline(reflected).encode() if reflected or self.disk.baseline else None
         after = self.disk._replace(page=text.encode(), baseline=spelled)
         if threads and self.disk.threads:

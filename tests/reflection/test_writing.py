@@ -58,6 +58,7 @@ def test_each_operation(club, operation, content, expected):
     write(club.agent("chair"), markdown=TWO)
     write(club.agent("chair"), operation=operation, section="a", content=content)
     assert outline(club) == expected
+    assert read(club, "chair").markdown == on_disk(club)
 
 
 def test_a_write_keeps_the_bom_the_line_ends_and_the_comments(club):
