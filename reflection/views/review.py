@@ -64,7 +64,8 @@ def _shown(row: Row) -> dict[str, Any]:
         text = text.partition("\n")[2]
     anchor = row.get("thread") or (row["section"] and f"s-{row['section']}")
     url = f"{place.base}#{anchor}" if anchor else place.base
-    return row | {"url": url, "html": html.render(text, place).html, "diff": _by_words(row.get("diff", ""))}
+    diff = _by_words(row.get("diff") or row.get("suggested", ""))
+    return row | {"url": url, "html": html.render(text, place).html, "diff": diff}
 
 
 def _by_words(unified: str) -> str:

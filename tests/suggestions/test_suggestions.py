@@ -263,3 +263,10 @@ def test_carrying_over_keeps_every_newer_word_or_gives_up(ours, theirs):
     if result is not None:
         assert result.split() == text(("o", ours), ("t", theirs)).split()
         assert {word for word in now.split() if word[0] == "t"} <= set(result.split())
+
+
+def test_the_review_shows_what_is_suggested_and_leads_to_the_decision(page):
+    thread = suggest(page, "reprint", "paperback")
+    review = page.client("chair").get("/review").content.decode()
+    assert "<del>reprint</del><ins>paperback</ins>" in review
+    assert f'href="/d/club/suggestions/{thread}"' in review and "Resolve</button>" not in review
