@@ -14,7 +14,7 @@ def file_response(path: str, data: bytes) -> HttpResponse:
     shown = media_type.startswith("image/") or media_type == "text/plain"
     headers = {
         "Content-Disposition": content_disposition_header(not shown, posixpath.basename(path)),
-        "Content-Security-Policy": "sandbox; default-src 'none'; style-src 'unsafe-inline'",
+        "Content-Security-Policy": "sandbox; default-src 'none'; img-src data:; style-src 'unsafe-inline'",
         "Cache-Control": "private, no-store",
         "X-Content-Type-Options": "nosniff",
     }

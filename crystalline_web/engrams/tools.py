@@ -8,8 +8,9 @@ from crystalline_web.engrams import edits, layout
 from crystalline_web.engrams.actions import attachments as attaching
 from crystalline_web.engrams.actions import moving, writing
 from crystalline_web.engrams.queries import attachments, finding, graph, listing, reading, validation
-from crystalline_web.errors import Invalid, NotFound
+from crystalline_web.errors import NotFound
 from crystalline_web.markup.links import parse_address
+from crystalline_web.mcp import wording
 from crystalline_web.mcp.registry import Content, resource, tool
 
 Answer = dict[str, Any]
@@ -278,11 +279,7 @@ def write_attachment(
     overwrite: bool = False,
 ) -> Answer:
     """Attach a file of up to 10 MiB to a domain. Link it in an engram as ![text](assets/name.png)."""
-    try:
-        data = b64.b64decode("".join(base64.split()), validate=True)
-    except ValueError:
-        raise Invalid("`base64` is not valid Base64") from None
-    return attaching.put(caller, domain, path, data, overwrite=overwrite)
+    return attaching.put(caller, domain, path, wording.decoded(base64), overwrite=overwrite)
 
 
 @resource("crystalline://{domain}/{+path}")

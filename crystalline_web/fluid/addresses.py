@@ -2,7 +2,15 @@
 
 from urllib.parse import quote
 
+from django.http import HttpRequest
+
+from crystalline_web import config
 from crystalline_web.markup.html import Place
+
+
+def site(request: HttpRequest) -> str:
+    """This server's address for whoever sent the request."""
+    return str(config.load().get("service.public_url") or request.build_absolute_uri("/").rstrip("/"))
 
 
 def in_domain(domain: str, *parts: str) -> str:

@@ -1,4 +1,4 @@
-"""What the editors of pages and of engrams share."""
+"""What the forms share, above all the editors of pages and of engrams."""
 
 import posixpath
 from typing import Any, NamedTuple
@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.text import normalize_newlines
 from django.views.decorators.http import require_http_methods
 
@@ -20,6 +21,13 @@ _IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg")
 def done(request: HttpRequest, message: str, url: str) -> HttpResponse:
     messages.success(request, message)
     return redirect(url)
+
+
+def onward(request: HttpRequest, otherwise: str = "/") -> str:
+    """Where `next` leads, if that is on this site."""
+    target = request.POST.get("next") or request.GET.get("next", "")
+    here = target.startswith("/") and target.isprintable() and url_has_allowed_host_and_scheme(target, None)
+    return target if here else otherwise
 
 
 def form_page(

@@ -3,10 +3,11 @@
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django.views.decorators.http import require_POST, require_safe
 
 from crystalline_web.access.middleware import Request
 from crystalline_web.errors import Unavailable
+from crystalline_web.fluid.editing import form_view
 from crystalline_web.fluid.errors import sentence
 from reflection.backup import queries
 from reflection.backup.actions import purge as purging
@@ -40,7 +41,7 @@ def restore(request: Request, domain: str) -> HttpResponse:
     return redirect("backup", domain)
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@form_view
 def purge(request: Request, domain: str, path: str) -> HttpResponse:
     if request.method != "POST":
         purging.check(request.caller, domain, [path])

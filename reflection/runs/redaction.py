@@ -3,6 +3,8 @@
 import re
 from typing import Any
 
+from crystalline_web.engrams import sql
+
 REMOVED = "[secret removed]"
 
 _SECRET = re.compile(
@@ -20,11 +22,10 @@ _LABELLED = re.compile(
     re.IGNORECASE,
 )
 _SECRET_KEY = re.compile(rf"{_NAMES}$|^authorization$", re.IGNORECASE)
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 def text(given: str) -> str:
-    return _LABELLED.sub(rf"\1{REMOVED}", _SECRET.sub(REMOVED, _UNSTORABLE.sub("\ufffd", given)))
+    return _LABELLED.sub(rf"\1{REMOVED}", _SECRET.sub(REMOVED, sql.storable(given)))
 
 
 def value(given: Any) -> Any:

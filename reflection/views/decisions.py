@@ -2,13 +2,12 @@
 
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
 from crystalline_web.access.facts import PageRight
 from crystalline_web.access.middleware import Request
 from crystalline_web.errors import Conflict, CopiedText, Invalid, NotFound, ReadersChanged, SourceTooWide
-from crystalline_web.fluid.editing import done, form_page, form_view, posted
+from crystalline_web.fluid.editing import done, form_page, form_view, onward, posted
 from reflection.actions import files, settle, sharing
 from reflection.actions import pages as page_actions
 from reflection.actions.write import Edit, write_page
@@ -20,8 +19,7 @@ from reflection.views.threads import thread as thread_screen
 
 
 def _back(request: Request) -> str:
-    wanted = request.GET.get("next", "")
-    return wanted if wanted.startswith("/") and url_has_allowed_host_and_scheme(wanted, None) else "/review"
+    return onward(request, "/review")
 
 
 @form_view

@@ -13,13 +13,13 @@ from crystalline_web import files as hashes
 from crystalline_web.access.caller import Caller
 from crystalline_web.access.facts import DomainFacts, PageRight
 from crystalline_web.access.middleware import Request
+from crystalline_web.engrams.downloads import file_response
 from crystalline_web.engrams.queries import lookup
 from crystalline_web.engrams.queries.reading import read_manifest
 from crystalline_web.engrams.views.reading import folders_above
 from crystalline_web.errors import NotFound
 from crystalline_web.fluid import addresses
 from crystalline_web.fluid.editing import number
-from crystalline_web.fluid.files import file_response
 from crystalline_web.markup import links
 from crystalline_web.markup.html.addresses import heading_id
 from reflection import folder

@@ -1,10 +1,9 @@
 """Ways in and out: sign-in, first-run set-up, and links that set a password."""
 
 from django.contrib import auth, messages
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.http import url_has_allowed_host_and_scheme
-from django.views.decorators.http import require_http_methods, require_POST
+from django.views.decorators.http import require_POST
 
 from crystalline_web import mail
 from crystalline_web.access import rule
@@ -13,16 +12,8 @@ from crystalline_web.access.middleware import Request
 from crystalline_web.access.views import forms
 from crystalline_web.accounts import sign_in
 from crystalline_web.errors import NotFound
+from crystalline_web.fluid.editing import form_view, onward
 from crystalline_web.fluid.errors import sentence
-
-form_view = require_http_methods(["GET", "HEAD", "POST"])
-
-
-def onward(request: HttpRequest) -> str:
-    """Where `next` leads, if that is on this site."""
-    target = request.POST.get("next") or request.GET.get("next", "")
-    here = target.startswith("/") and target.isprintable() and url_has_allowed_host_and_scheme(target, None)
-    return target if here else "/"
 
 
 @form_view

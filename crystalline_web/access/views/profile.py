@@ -7,18 +7,13 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from crystalline_web import config
 from crystalline_web.access.actions import accounts as actions
 from crystalline_web.access.middleware import Request
 from crystalline_web.access.queries import accounts as queries
 from crystalline_web.access.views import forms
-from crystalline_web.access.views.entry import form_view, onward
 from crystalline_web.accounts import harness_lines, sign_in
-
-
-def site(request: Request) -> str:
-    """This server's address for the person in front of it."""
-    return str(config.load().get("service.public_url") or request.build_absolute_uri("/").rstrip("/"))
+from crystalline_web.fluid.addresses import site
+from crystalline_web.fluid.editing import form_view, onward
 
 
 def _own(request: Request) -> dict[str, Any]:

@@ -18,8 +18,8 @@ from crystalline_web.access.queries import accounts as queries
 from crystalline_web.access.queries import readers
 from crystalline_web.access.views import forms
 from crystalline_web.access.views.confirming import asking, carry_out
-from crystalline_web.access.views.entry import form_view, onward
-from crystalline_web.access.views.profile import site
+from crystalline_web.fluid.addresses import site
+from crystalline_web.fluid.editing import form_view, onward
 
 PAGE_SIZE = 50
 

@@ -15,11 +15,11 @@ from crystalline_web.access.caller import Caller
 from crystalline_web.access.facts import DomainFacts, Right
 from crystalline_web.access.middleware import Request
 from crystalline_web.engrams import folders
+from crystalline_web.engrams.downloads import file_response
 from crystalline_web.engrams.queries import attachments, finding, listing, lookup, reading
 from crystalline_web.errors import NotFound
 from crystalline_web.fluid import addresses, navigation
 from crystalline_web.fluid.editing import number
-from crystalline_web.fluid.files import file_response
 from crystalline_web.markup import html
 
 _PER_PAGE = 100

@@ -5,19 +5,18 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django.views.decorators.http import require_POST, require_safe
 
 from crystalline_web.access.caller import Caller
 from crystalline_web.access.facts import DomainFacts
 from crystalline_web.access.middleware import Request
 from crystalline_web.errors import Conflict, Invalid
+from crystalline_web.fluid.editing import form_view
 from crystalline_web.fluid.errors import sentence
 from crystalline_web.github import comparing, queries
 from crystalline_web.github.actions import local, pull
 from crystalline_web.github.actions import share as sharing
 from crystalline_web.github.errors import GitHubError
-
-form_view = require_http_methods(["GET", "HEAD", "POST"])
 
 
 @require_safe

@@ -9,9 +9,9 @@ from django.shortcuts import redirect, render
 
 from crystalline_web import manifest
 from crystalline_web.access.middleware import Request
-from crystalline_web.access.views.entry import form_view
 from crystalline_web.access.views.forms import accepted, posted
 from crystalline_web.engrams.actions.policies import set_policies
+from crystalline_web.fluid.editing import form_view
 from reflection.audience.views.tabs import frame
 
 

@@ -7,8 +7,8 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
 
 from crystalline_web.access.middleware import Request
-from crystalline_web.access.views.entry import form_view
 from crystalline_web.errors import NotFound
+from crystalline_web.fluid.editing import form_view
 from reflection.actions import sharing
 from reflection.audience.queries import yeses as queries
 from reflection.audience.views.tabs import PAGE_SIZE, frame
