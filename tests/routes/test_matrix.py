@@ -17,6 +17,11 @@ def prepared(area, club):
     return getattr(area, "prepare", lambda club: None)(club) or {}
 
 
+def _leads_nowhere(client, response):
+    target = response.get("Location", "")
+    return target.startswith("/") and client.get(target, follow=True).status_code >= 400
+
+
 def test_every_route_has_a_row():
     listed = {row.route for area in AREAS.values() for row in area.ROWS}
     assert sorted(set(routes()) - listed) == []
@@ -32,7 +37,9 @@ def test_each_of_the_cast_gets_what_the_row_says(area, club):
             client.cookies.load(cookies)
             before = club.bytes_on_disk()
             with nullcontext() if row.method == "GET" else undone(club):
-                got = outcome(row.send(client, values))
+                got = outcome(response := row.send(client, values))
+                if got == "through" and name == "admin" and _leads_nowhere(client, response):
+                    got = f"a redirect to nothing at {response['Location']}"
                 if (
                     row.method == "GET" or name not in row.allowed.split()
                 ) and club.bytes_on_disk() != before:
