@@ -105,3 +105,8 @@ def review_items(caller: Caller, names: Sequence[str] = ()) -> list[Row]:
     """For the named domains, or all. Whoever does not curate a domain gets nothing of it."""
     found = open_items(caller, curated(caller, names))
     return [item.row(number, caller.now) for number, item in enumerate(found, 1)]
+
+
+def is_open(caller: Caller, domain: str, fingerprint: str) -> bool:
+    """Whether an item still stands as it was shown."""
+    return any(item.fingerprint == fingerprint for item in open_items(caller, curated(caller, [domain])))

@@ -86,6 +86,7 @@ def _row(seen: Seen, section: Section, sources: list[_Stale]) -> Row:
     return {
         "sources": [one.row() for one in sources],
         "hidden_sources": sum(not seen.may_name(one) for one in section.sources),
+        "checksum": seen.checksum,
     }
 
 

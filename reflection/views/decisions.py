@@ -11,7 +11,7 @@ from crystalline_web.fluid.editing import done, form_page, form_view, onward, po
 from reflection.actions import files, settle, sharing
 from reflection.actions import pages as page_actions
 from reflection.actions.write import Edit, write_page
-from reflection.queries import pages
+from reflection.queries import pages, review
 from reflection.question import NeedsYes
 from reflection.views.asking import UNTICKED, Asked, yes
 from reflection.views.picker import address_of
@@ -78,10 +78,13 @@ def confirm(request: Request, domain: str, page: str) -> HttpResponse:
     """Naming a section's sources again records them as they are now."""
     caller, section = request.caller, request.GET.get("section", "")
     caller.writable_page_domain(domain, PageRight.CURATE)
+    if (shown := request.GET.get("item")) and not review.is_open(caller, domain, shown):
+        raise Conflict("a source has changed again, or the item is cleared; load the Review again")
     view = pages.read_page(caller, domain, page)
     sources = [source for one in view.sections if one.id == section for source in one.sources]
     named = [address_of(one.domain or domain, one.permalink) for one in sources]
-    write_page(caller, domain, page, Edit(sources={section: named}, expected_checksum=view.checksum))
+    checksum = request.GET.get("checksum") or view.checksum
+    write_page(caller, domain, page, Edit(sources={section: named}, expected_checksum=checksum))
     return done(request, "Its sources are current again.", _back(request))
 
 

@@ -41,7 +41,8 @@ def queue(request: Request, domain: str = "") -> HttpResponse:
     )
     sizes, groups = Counter(_RANKS[item.what][1] for item in items), defaultdict(list)
     for item in items[(page - 1) * _PER_PAGE :][:_PER_PAGE]:
-        groups[_RANKS[item.what][1]].append(_shown(item.row(0, caller.now)) | {"since": item.since})
+        more = {"since": item.since, "fingerprint": item.fingerprint}
+        groups[_RANKS[item.what][1]].append(_shown(item.row(0, caller.now)) | more)
     context = {
         "domain": domain,
         "domains": [one.name for one in (review.curated(caller) if domain else domains)],
