@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test pins
+.PHONY: install demo test check pins
 
 install: .venv/installed
 
@@ -15,7 +15,15 @@ demo: install
 	$(BIN)/crystalline demo
 
 test: install
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -rs -n auto --dist worksteal
+	$(BIN)/python -m tests.on_postgres -q -n auto --dist worksteal
+
+check: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	DJANGO_SETTINGS_MODULE=tests.settings $(BIN)/python manage.py makemigrations --check --dry-run
 
 # requirements.txt pins what pyproject.toml declares.
 pins:
@@ -41,6 +49,6 @@ test-long: install
 
 # Takes each check out of the rule, the projection and the backup in turn. MUTATE="--mutants judge.py" narrows it.
 mutate: install
-	nice -n 19 $(BIN)/pytest -q -p tests.proof.mutate $(MUTATE) tests/access tests/proof/test_checks.py \
+	nice -n 19 $(BIN)/pytest -q -p tests.proof.mutate $(MUTATE) tests/proof/test_rule_checks.py tests/proof/test_checks.py \
 		tests/proof/test_old_text.py tests/reflection/test_sharing.py tests/reflection/test_withholding.py \
 		tests/backup tests/github/test_repository_half.py
