@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 
 from crystalline_web import config, files, manifest
@@ -49,6 +50,21 @@ def place(base: Path, relative: str) -> Path:
     if relative.startswith(".reflected/") and not (base / ".reflected").is_symlink():
         return files.inside(base / ".reflected", relative.removeprefix(".reflected/"))
     return files.inside(base, relative)
+
+
+def move(base: Path, page: str, to: str) -> None:
+    """Rename whichever of a page's files are there and not in another's way: all of them, or none.
+
+    The page goes first. A sync sees that it has moved, and so finishes what a killed process began.
+    """
+    names = zip(paths.with_companions(page), paths.with_companions(to), strict=True)
+    with ExitStack() as undo:
+        for source, target in [(place(base, old), place(base, new)) for old, new in names]:
+            if source.exists() and not target.exists():
+                target.parent.mkdir(parents=True, exist_ok=True)
+                os.rename(source, target)
+                undo.callback(os.rename, target, source)
+        undo.pop_all()
 
 
 def stamps(base: Path, page: str) -> str:

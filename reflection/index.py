@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -211,7 +212,7 @@ def sync(domain: DomainFacts, changed: Collection[str] | None = None, *, wipe: b
 
 
 def _drop_or_follow(domain: DomainFacts, base: Path, vanished: list[Stored], arrived: list[str]) -> None:
-    """A page that turns up elsewhere with the same bytes was moved, and keeps its yeses and history."""
+    """A page that turns up elsewhere with the same bytes was moved, and keeps all that goes with it."""
     moved_to = {read(base, path).checksums.partition(" ")[0]: path for path in arrived}
     with epoch.held():
         for page in vanished:
@@ -219,6 +220,8 @@ def _drop_or_follow(domain: DomainFacts, base: Path, vanished: list[Stored], arr
                 continue
             path, after = moved_to.pop(page.checksum, None), None
             if path and not store.at(domain.id, path):
+                with suppress(OSError, Refusal):
+                    folder.move(base, page.path, path)
                 author = Author("", "disk", time.time())
                 after = store.save(domain, path, page, page.content, author, stamps="", checksums="")
             else:

@@ -1,6 +1,5 @@
 """Changes to a page that leave its words alone: moving, deleting, mending its block, following an engram."""
 
-import os
 import posixpath
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -84,15 +83,7 @@ def move_page(caller: Caller, domain: str, path: str, to: str, expected_checksum
         if stale := store.at(desk.domain.id, to):
             store.drop(desk.domain, stale)
         moved = store.save(desk.domain, to, desk.page, desk.content, desk.author, stamps="")
-        # Companions are linked first and unlinked last, so that a crash leaves the page whole at one path.
-        sources = [folder.place(desk.base, name) for name in paths.with_companions(path)]
-        for source, target in list(zip(sources, targets, strict=True))[1:]:
-            if source.exists():
-                files.write(target, source.read_bytes())
-        targets[0].parent.mkdir(parents=True, exist_ok=True)
-        os.rename(sources[0], targets[0])
-        for source in sources[1:]:
-            source.unlink(missing_ok=True)
+        folder.move(desk.base, path, to)
         signals.page_changed.send(Page, domain=desk.domain, page=moved, before=desk.page, caller=caller)
         if posixpath.dirname(path) != posixpath.dirname(to):
             rewrite(Desk.unchecked(caller, desk.domain, to), lambda one: relinked(one, path, {path: to}))

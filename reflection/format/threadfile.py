@@ -16,7 +16,8 @@ LABELS = ("praise", "nitpick", "suggestion", "issue", "todo", "question", "thoug
 CLEARED_QUOTE = "[removed]"
 
 _START = re.compile(r"(?<![^\r\n\ufeff])## +(t-[0-9a-zA-Z]+)[ \t]*(?=[\r\n]|\Z)")
-_YAML = re.compile(r"^```ya?ml[ \t]*\n(.*?)^```[ \t]*$", re.MULTILINE | re.DOTALL | re.IGNORECASE)
+_YAML = re.compile(r"^```ya?ml[ \t]*\n", re.MULTILINE | re.IGNORECASE)
+_YAML_END = re.compile(r"^```[ \t]*$", re.MULTILINE)
 _ENTRY = re.compile(
     r"[-*] (\d[^,]{0,40}), (comment|resolve|reopen) by ([^():]{0,200}) \((person|agent)\)(?:: ?(.*))?"
 )
@@ -74,12 +75,13 @@ def parse(text: str) -> tuple[list[Thread], list[int]]:
 
 
 def _thread(thread_id: str, chunk: str) -> Thread | None:
-    fenced = _YAML.search(chunk)
+    if not (opening := _YAML.search(chunk)) or not (closing := _YAML_END.search(chunk, opening.end())):
+        return None
     try:
-        head = yaml12.load(fenced[1]) if fenced else None
+        head = yaml12.load(chunk[opening.end() : closing.start()])
     except Refusal:
         return None
-    if not fenced or not isinstance(head, dict) or not (entries := _entries(chunk[fenced.end() :])):
+    if not isinstance(head, dict) or not (entries := _entries(chunk[closing.end() :])):
         return None
     said = {key: "" if value is None else str(value) for key, value in head.items()}
     status, occurrence = said.get("status", "open").lower(), said.get("occurrence", "1")
@@ -103,7 +105,7 @@ def _thread(thread_id: str, chunk: str) -> Thread | None:
 def _entries(text: str) -> tuple[Entry, ...]:
     found: list[tuple[re.Match[str], list[str]]] = []
     for line in text.split("\n"):
-        if match := _ENTRY.fullmatch(line) or _ENTRY.fullmatch(line.rstrip()):
+        if match := _ENTRY.fullmatch(line) or _ENTRY.fullmatch(line.rstrip().replace("\xa0", " ")):
             found.append((match, [match[5] or ""]))
         elif found:
             found[-1][1].append(line.removeprefix("  "))
