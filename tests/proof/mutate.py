@@ -81,6 +81,10 @@ class Switches(ast.NodeTransformer):
             return node
         return self.generic_visit(node)
 
+    def visit_BoolOp(self, node):
+        """One that is no branch's condition. An `or` there mostly gives a default, and checks nothing."""
+        return self.condition(node, True) if isinstance(node.op, ast.And) else self.generic_visit(node)
+
     def visit_Module(self, node):
         functions = (one for one in ast.walk(node) if isinstance(one, ast.FunctionDef) and one.returns)
         self.predicates = {one.name for one in functions if ast.unparse(one.returns) == "bool"}
