@@ -11,22 +11,46 @@ from pathlib import Path
 from statistics import median, quantiles
 from typing import Any
 
+CSRF_TOKEN = "a" * 32
+# A browser has had one since it signed in.
+CSRF_COOKIE = f"csrftoken={CSRF_TOKEN}"
+
 
 @contextmanager
 def instance(corpus: Path) -> Iterator[tuple[Path, dict[str, str]]]:
     """Starts Django in a new home. Gives that home, and the corpus's texts by path."""
     with tempfile.TemporaryDirectory(prefix="crystalline-benchmark-") as folder:
-        home = Path(folder)
-        for name in [name for name in os.environ if name.startswith(("XDG_", "CRYSTALLINE_"))]:
-            del os.environ[name]
-        os.environ.update(HOME=folder, DATABASE_URL=os.environ.get("BENCHMARK_DATABASE_URL", ""))
-        if corpus.is_file():
-            shutil.unpack_archive(corpus, corpus := home / "corpus", filter="data")
-        from crystalline_web import boot
+        start(Path(folder))
+        yield Path(folder), read_corpus(corpus)
 
-        boot.start()
+
+def start(home: Path) -> None:
+    """Starts Django on the instance in this home, whatever the environment says of another."""
+    from crystalline_web import boot
+
+    for name in [name for name in os.environ if name.startswith(("XDG_", "CRYSTALLINE_", "REDIS_URL"))]:
+        del os.environ[name]
+    os.environ.update(HOME=str(home), DATABASE_URL=os.environ.get("BENCHMARK_DATABASE_URL", ""))
+    boot.start()
+
+
+def read_corpus(corpus: Path) -> dict[str, str]:
+    with tempfile.TemporaryDirectory(prefix="crystalline-corpus-") as folder:
+        if corpus.is_file():
+            shutil.unpack_archive(corpus, corpus := Path(folder), filter="data")
         paths = sorted(corpus.rglob("*.md"))
-        yield home, {path.relative_to(corpus).as_posix(): path.read_bytes().decode() for path in paths}
+        return {path.relative_to(corpus).as_posix(): path.read_bytes().decode() for path in paths}
+
+
+def session_cookie(name: str) -> str:
+    """The Cookie header of a browser in which this account has signed in."""
+    from django.test import Client
+
+    from crystalline_web.accounts.models import Account
+
+    client = Client()
+    client.force_login(Account.objects.get(username=name), "django.contrib.auth.backends.ModelBackend")
+    return f"fluid_session={client.cookies['fluid_session'].value}; {CSRF_COOKIE}"
 
 
 def variant(text: str, number: int) -> str:

@@ -37,8 +37,6 @@ SCREENS = {
     "history": "/d/docs/reflection-history/page.md",
 }
 TARGET = 3
-# A browser has had one since it signed in.
-CSRF_COOKIE = "csrftoken=" + "a" * 32
 _ROUNDS = 3
 
 
@@ -63,11 +61,8 @@ def ten_kilobytes(texts: dict[str, str]) -> tuple[str, dict[str, list[str]]]:
 
 def set_up(home: Path, texts: dict[str, str]) -> tuple[str, dict[str, str]]:
     """Gives the page's markdown, and a session cookie for a member and for a curator."""
-    from django.test import Client
-
     from crystalline_web.access.actions import accounts
     from crystalline_web.access.caller import Caller
-    from crystalline_web.accounts.models import Account
     from reflection import index
     from reflection.actions.write import Edit, write_page
 
@@ -81,18 +76,16 @@ def set_up(home: Path, texts: dict[str, str]) -> tuple[str, dict[str, str]]:
         write_page(Caller.owner(), "docs", path, Edit(markdown, sources=sources))
     for number in range(48):
         write_page(Caller.owner(), "docs", f"guides/{number}.md", Edit(f"# Guide {number}\n"))
-    (home / "docs/reflections/busy.threads.md").write_text("# Threads\n" + "".join(map(_thread, range(500))))
+    (home / "docs/reflections/busy.threads.md").write_text("# Threads\n" + "".join(map(thread, range(500))))
     index.sync(domain)
     cookies = {}
     for name, role in (("member", "viewer"), ("chair", "editor")):
         accounts.add_account(Caller.owner(), name, role=role)
-        client = Client()
-        client.force_login(Account.objects.get(username=name), "django.contrib.auth.backends.ModelBackend")
-        cookies[name] = f"fluid_session={client.cookies['fluid_session'].value}; {CSRF_COOKIE}"
+        cookies[name] = library.session_cookie(name)
     return markdown, cookies
 
 
-def _thread(number: int) -> str:
+def thread(number: int) -> str:
     head = f"\n## t-{number:08x}\n\n```yaml\nheading: Part {number % 10 + 1}\nquote: e\nstatus: open\n```\n\n"
     said = "- 2026-05-03T09:00:00Z, comment by {} (person): question: Is point {} still *right*?\n"
     return head + said.format("member", number) + said.format("chair", number)
@@ -174,7 +167,7 @@ def over_http(
             session = subprocess.check_output([peer, "-P", script, "page.md"], cwd=home, text=True).strip()
             gunicorn = [peer, "-m", "gunicorn", "--pythonpath", str(script.parent), "wiki_site", "--bind"]
             sites["django-wiki"] = stack.enter_context(
-                running(gunicorn, "/page/", f"{session}; {CSRF_COOKIE}", home)
+                running(gunicorn, "/page/", f"{session}; {library.CSRF_COOKIE}", home)
             )
         rounds: dict[str, list[tuple[float, float]]] = {name: [] for name in sites}
         for _ in range(_ROUNDS):

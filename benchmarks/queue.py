@@ -61,7 +61,15 @@ def build(home: Path, texts: dict[str, str], given: argparse.Namespace) -> None:
     accounts.add_account(Caller.owner(), "chair", role="editor")
 
 
-def page(rng: random.Random, number: int, paragraphs: list[str], engrams: list[Any], fault: str) -> str:
+def page(
+    rng: random.Random,
+    number: int,
+    paragraphs: list[str],
+    engrams: list[Any],
+    fault: str,
+    foreign: Any = None,
+) -> str:
+    """`foreign` is the record of a source in another domain, for the last section."""
     from crystalline_web.markup.frontmatter import dump
     from crystalline_web.markup.sections import digest
 
@@ -70,6 +78,7 @@ def page(rng: random.Random, number: int, paragraphs: list[str], engrams: list[A
     for part in range(5):
         key, heading, text = f"a{part:07d}", f"## Part {part}\n", f"\n{rng.choice(paragraphs)}\n\n"
         sources = [{"engram": name, "checksum": checksum} for name, checksum in rng.sample(engrams, 2)]
+        sources += [foreign] if foreign and part == 4 else []
         records[key] = {"sources": sources, "reflected": digest(heading + text)}
         if part == 1 and fault == "source":
             sources[0]["checksum"] = digest("as it was")

@@ -16,7 +16,6 @@ import httpx2
 import psycopg
 import redis
 
-from tests.fake_github.club import WEBHOOK
 from tests.processes import COMMAND, crystalline, eventually
 
 CELERY = [sys.executable, "-m", "celery", "-A", "crystalline_web"]
@@ -124,6 +123,9 @@ class Stack(ExitStack):
 
     def set_app(self, url):
         """Gives the problems that are left."""
+        # It needs Django, which the load benchmark starts only once this stack has a database.
+        from tests.fake_github.club import WEBHOOK
+
         app = self.github.app
         app.webhook_url = url + WEBHOOK
         (key := self.folder / "app.pem").write_text(app.private_key)
