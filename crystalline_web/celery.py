@@ -1,7 +1,9 @@
 """The Celery application: on Redis for a team, in memory inside `serve` otherwise."""
 
 import logging
+import os
 import queue
+import select
 import threading
 from contextlib import suppress
 from typing import Any
@@ -16,7 +18,7 @@ boot.start()
 from crystalline_web.errors import Refusal  # noqa: E402
 from crystalline_web.jobs import tasks  # noqa: E402
 from crystalline_web.jobs.actions import job_due  # noqa: E402
-from crystalline_web.serve import instance, logs  # noqa: E402
+from crystalline_web.serve import background, instance, logs  # noqa: E402
 
 app = Celery("crystalline", broker=settings.REDIS_URL or "memory://localhost")
 app.set_default()
@@ -65,6 +67,26 @@ def _check_key(**_: Any) -> None:
         raise SystemExit(f"error: {refusal.message}") from None
 
 
+def _relay_stop(**_: Any) -> None:
+    """Celery lets a task finish, and tells its pool's processes nothing. A run could take half an hour."""
+    heard, told = os.pipe()
+
+    def listen() -> None:
+        select.select([heard], [], [])
+        background.stopping.set()
+
+    def start_listening(**_: Any) -> None:
+        threading.Thread(target=listen, name="stop", daemon=True).start()
+
+    def tell(**_: Any) -> None:
+        background.stopping.set()
+        os.write(told, b".")
+
+    signals.worker_process_init.connect(start_listening, weak=False)
+    signals.worker_shutting_down.connect(tell, weak=False)
+
+
 signals.setup_logging.connect(lambda **_: logs.configure("info"), weak=False)
 signals.celeryd_init.connect(_check_key)
+signals.celeryd_init.connect(_relay_stop)
 signals.worker_process_init.connect(hurry_jobs)

@@ -1,5 +1,3 @@
-import os
-
 import httpx2
 import pytest
 
@@ -8,7 +6,7 @@ from tests.browser.tab import Tab
 from tests.club import PASSWORD, manifest_text
 from tests.fake_github import FakeGitHub
 from tests.fake_github.club import ORIGINS, repositories
-from tests.team.stack import PROGRAMS, Stack
+from tests.team.stack import Stack, require_programs
 
 
 class Instance(Stack):
@@ -47,9 +45,7 @@ class Instance(Stack):
 @pytest.fixture(scope="package")
 def running(chromium, tmp_path_factory):  # noqa: F811
     """From an empty database to a team domain with Reflection on, as an admin would get there."""
-    if missing := [name for name, found in PROGRAMS.items() if not found]:
-        reason = f"the team stack needs PostgreSQL and Redis; not installed: {', '.join(missing)}"
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    require_programs()
     folder = tmp_path_factory.mktemp("team")
     with FakeGitHub(folder / "github") as github, Instance(folder, github) as club:
         club.browser = chromium

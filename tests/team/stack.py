@@ -14,6 +14,7 @@ from pathlib import Path
 
 import httpx2
 import psycopg
+import pytest
 import redis
 
 from tests.processes import COMMAND, crystalline, eventually
@@ -22,6 +23,12 @@ CELERY = [sys.executable, "-m", "celery", "-A", "crystalline_web"]
 # Debian keeps PostgreSQL's server programs off PATH.
 _SEARCHED = os.pathsep.join([os.environ["PATH"], *sorted(glob("/usr/lib/postgresql/*/bin"), reverse=True)])
 PROGRAMS = {name: shutil.which(name, path=_SEARCHED) for name in ("initdb", "postgres", "redis-server")}
+
+
+def require_programs():
+    if missing := [name for name, found in PROGRAMS.items() if not found]:
+        reason = f"the team stack needs PostgreSQL and Redis; not installed: {', '.join(missing)}"
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
 def free_port():
