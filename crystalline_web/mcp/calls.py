@@ -8,6 +8,7 @@ from django.dispatch import Signal
 from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
+from crystalline_web import files
 from crystalline_web.access.caller import MACHINE_OWNER, Caller
 from crystalline_web.errors import (
     CopiedText,
@@ -25,7 +26,9 @@ if TYPE_CHECKING:
     from crystalline_web.remote.routing import Link
 
 # After each call, refused or not, outside any lock: `caller`, `tool` (its name), `arguments`, `answer`.
+# A resource that is read counts as a call of RESOURCE_READ.
 tool_called = Signal()
+RESOURCE_READ = "resources/read"
 
 log = logging.getLogger(__name__)
 
@@ -115,6 +118,21 @@ def offered(caller: Caller) -> list[registry.Tool]:
 
 
 def read_resource(caller: Caller, uri: str) -> registry.Content:
+    def tell(answer: Answer) -> None:
+        tool_called.send_robust(
+            Answer, caller=caller, tool=RESOURCE_READ, arguments={"uri": uri}, answer=answer
+        )
+
+    try:
+        data, mime_type = content = _resource(caller, uri)
+    except Refusal as refusal:
+        tell(Answer.refusing(refusal))
+        raise
+    tell(Answer(data if isinstance(data, str) else {"type": mime_type, "sha256": files.sha256(data)}))
+    return content
+
+
+def _resource(caller: Caller, uri: str) -> registry.Content:
     if (declared := registry.resources().get(uri.partition(":")[0])) is None:
         raise NotFound(f"there is no resource at {uri!r}")
     _check_text("uri", uri)

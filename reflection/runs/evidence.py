@@ -96,7 +96,7 @@ def _kept(text: str) -> str:
 
 
 def _about(arguments: Mapping[str, Any]) -> str:
-    keys = ("action", "path", "identifier", "title", "anchor", "query", "thread")
+    keys = ("action", "path", "identifier", "title", "anchor", "query", "thread", "uri")
     return redaction.text(" ".join(str(arguments[key]) for key in keys if arguments.get(key)))[:120]
 
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from crystalline_web.access.actions import domains
-from crystalline_web.errors import Forbidden
+from crystalline_web.errors import Forbidden, NotFound
 from crystalline_web.mcp import calls
 from reflection.runs import harness_output, queries, redaction
 from tests.club import engram_text, manifest_text
@@ -91,6 +91,18 @@ def test_what_it_read_of_a_domain_is_withheld_once_that_narrows(club, tool, argu
     assert (kinds(found), found["readable"], found["log"]) == (["browse_domain"], ["sci-fi"], None)
     assert "club" not in json.dumps(found)
     assert evidence(club, "chair", number, "sci-fi")["log"] == "A log."
+
+
+def test_a_resource_that_it_read_is_a_step_like_a_call(club):
+    _, _, number, agent = begun(club, domain="sci-fi")
+    calls.read_resource(agent(), "crystalline://%63lub/house-rules")
+    with pytest.raises(NotFound):
+        calls.read_resource(agent(), "crystalline://committee/budget")
+    read, refused = evidence(club, "runner", number, "sci-fi")["steps"]
+    assert (read["tool"], read["writes"], refused["outcome"]) == ("resources/read", False, "not_found")
+    assert "Nobody may pick" in read["answer"] and refused["about"] == "crystalline://committee/budget"
+    domains.set_visibility(club.owner, "club", private=True, owner="chair")
+    assert evidence(club, "runner", number, "sci-fi")["steps"] == []
 
 
 def test_pages_in_the_evidence_are_served_to_nobody_while_reflection_is_off(club):
