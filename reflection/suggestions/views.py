@@ -10,7 +10,7 @@ from crystalline_web.access.facts import PageRight
 from crystalline_web.access.middleware import Request
 from crystalline_web.errors import Conflict, Invalid, NotFound, Refusal
 from crystalline_web.fluid import addresses
-from crystalline_web.fluid.editing import done, form_page, form_view, number, posted
+from crystalline_web.fluid.editing import done, form_page, form_view, number, onward, posted
 from crystalline_web.markup.html.diff import word_diff
 from crystalline_web.markup.sections import TOP
 from reflection.format import threadfile
@@ -59,6 +59,7 @@ def _shown(request: Request, domain: str, thread_id: str, refusal: Refusal | Non
     page, thread, proposal = queries.find(request.caller, domain, thread_id)
     context = {"page": page, "thread": thread, "proposal": proposal, "frame": Frame.of(request.caller, page)}
     context |= {"diff": word_diff(proposal.old, proposal.new), "reason": posted(request, "reason")}
+    context["next"] = onward(request, "")
     context["entries"] = [
         (entry, display_name(request.caller, entry.author), threadfile.label_of(entry.text).subject)
         for entry in thread.entries
@@ -72,7 +73,7 @@ def accept(request: Request, domain: str, thread_id: str) -> HttpResponse:
     try:
         placed = with_answer(request, lambda yes: actions.accept(caller, domain, thread_id, shown, basis=yes))
     except Asked as asked:
-        back = addresses.in_domain(domain, "suggestions", thread_id)
+        back = onward(request, addresses.in_domain(domain, "suggestions", thread_id))
         return render(request, "reflection/ask.html", asked.context | {"back": back})
     except NotFound:
         raise
@@ -81,7 +82,7 @@ def accept(request: Request, domain: str, thread_id: str) -> HttpResponse:
             raise
         return _shown(request, domain, thread_id, refusal)
     url = f"{addresses.page(domain, placed.path)}#s-{placed.thread.section}"
-    return done(request, "Accepted.", _back(request, domain) or url)
+    return done(request, "Accepted.", onward(request, url))
 
 
 @require_POST
@@ -92,11 +93,9 @@ def close(request: Request, domain: str, thread_id: str, act: Callable[..., Plac
         if "HX-Request" in request.headers:
             raise
         return _shown(request, domain, thread_id, refusal)
-    return redirect(_back(request, domain) or _beside(placed))
-
-
-def _back(request: Request, domain: str) -> str:
-    return addresses.in_domain(domain, "suggestions") if "listed" in request.POST else ""
+    if listing := onward(request, ""):
+        return done(request, "The suggestion is closed.", listing)
+    return redirect(_beside(placed))
 
 
 @require_safe

@@ -7,6 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
+from crystalline_web.access.caller import Caller
 from crystalline_web.access.facts import PageRight
 from crystalline_web.access.middleware import Request
 from crystalline_web.fluid import addresses
@@ -17,6 +18,7 @@ from crystalline_web.markup.html.diff import word_diff
 from reflection.format import threadfile
 from reflection.queries import review
 from reflection.queue.items import Row
+from reflection.suggestions import queries as suggestions
 
 _PER_PAGE = 50
 _GROUPS = {
@@ -42,7 +44,7 @@ def queue(request: Request, domain: str = "") -> HttpResponse:
     sizes, groups = Counter(_RANKS[item.what][1] for item in items), defaultdict(list)
     for item in items[(page - 1) * _PER_PAGE :][:_PER_PAGE]:
         more = {"since": item.since, "fingerprint": item.fingerprint}
-        groups[_RANKS[item.what][1]].append(_shown(item.row(0, caller.now)) | more)
+        groups[_RANKS[item.what][1]].append(_shown(caller, item.row(0, caller.now)) | more)
     context = {
         "domain": domain,
         "domains": [one.name for one in (review.curated(caller) if domain else domains)],
@@ -54,7 +56,7 @@ def queue(request: Request, domain: str = "") -> HttpResponse:
     return render(request, "reflection/review.html", context)
 
 
-def _shown(row: Row) -> dict[str, Any]:
+def _shown(caller: Caller, row: Row) -> dict[str, Any]:
     place, text = (
         addresses.page_place(row["domain"], row["path"] or row.get("asset", "")),
         row.get("text") or "",
@@ -65,8 +67,10 @@ def _shown(row: Row) -> dict[str, Any]:
         text = text.partition("\n")[2]
     anchor = row.get("thread") or (row["section"] and f"s-{row['section']}")
     url = f"{place.base}#{anchor}" if anchor else place.base
-    diff = _by_words(row.get("diff") or row.get("suggested", ""))
-    return row | {"url": url, "html": html.render(text, place).html, "diff": diff}
+    shown = {"url": url, "html": html.render(text, place).html, "diff": _by_words(row.get("diff") or "")}
+    if "suggested" in row:
+        return row | shown | {"proposal": suggestions.find(caller, row["domain"], row["thread"])[2]}
+    return row | shown
 
 
 def _by_words(unified: str) -> str:

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -265,8 +267,24 @@ def test_carrying_over_keeps_every_newer_word_or_gives_up(ours, theirs):
         assert {word for word in now.split() if word[0] == "t"} <= set(result.split())
 
 
-def test_the_review_shows_what_is_suggested_and_leads_to_the_decision(page):
-    thread = suggest(page, "reprint", "paperback")
-    review = page.client("chair").get("/review").content.decode()
-    assert "<del>reprint</del><ins>paperback</ins>" in review
-    assert f'href="/d/club/suggestions/{thread}"' in review and "Resolve</button>" not in review
+def test_a_suggestion_is_decided_in_the_review_and_only_a_fitting_one_accepted(page):
+    first, second = suggest(page, "reprint", "paperback"), suggest(page, "reprint", "film")
+    chair = page.client("chair")
+
+    def buttons(label):
+        review = chair.get("/review").content.decode()
+        return review, re.findall(
+            rf'formaction="([^"]+)"(?: name="shown" value="(\w+)")?[^>]*>{label}<', review
+        )
+
+    review, offered = buttons("Accept")
+    assert "<del>reprint</del><ins>paperback</ins>" in review and "Resolve</button>" not in review
+    [(url, basis)] = [one for one in offered if first in one[0]]
+    assert chair.post(url, {"shown": basis}).url == "/review"
+    assert "for the paperback" in section(page, "member", "Paperback").text
+
+    review, offered = buttons("Accept")
+    assert "Out of date" in review and not offered
+    [(url, _)] = buttons("Decline")[1]
+    assert chair.post(url).url == "/review"
+    assert shown(page, second).state == "closed"

@@ -16,8 +16,17 @@
     const editor = text.closest(".editor");
     const plain = () => [...form.elements].filter((one) => one.name && !/csrf/.test(one.name) && !["q", "source", "confirmed"].includes(one.name));
 
+    /** Replaces a range in a way that Undo can take back. */
+    const insert = (content, start = text.selectionStart, end = text.selectionEnd) => {
+      text.focus();
+      text.setSelectionRange(start, end);
+      document.execCommand(content ? "insertText" : "delete", false, content);
+    };
+    const ids = "wholePage" in form.dataset ? fluid.withoutIds(text, insert) : null;
+
     const remember = () => {
       const values = Object.fromEntries(plain().map((one) => [one.name, one.value]));
+      if (ids) values.text = ids.read();
       const ticked = [...form.querySelectorAll(".chosen-sources :checked")].map((box) => box.value);
       try {
         localStorage.setItem(key, JSON.stringify({ values, ticked }));
@@ -28,6 +37,7 @@
 
     const restore = ({ values, ticked }) => {
       for (const one of plain()) one.value = values[one.name] ?? one.value;
+      ids?.write(text.value);
       const chosen = form.querySelector(".chosen-sources");
       const boxes = [...form.querySelectorAll(".chosen-sources input")];
       for (const box of boxes) box.checked = ticked.includes(box.value);
@@ -60,12 +70,6 @@
     });
     fluid.on("keydown", ".picker [type=search]", (_, event) => event.key === "Enter" && event.preventDefault());
 
-    /** Replaces a range in a way that Undo can take back. */
-    const insert = (content, start = text.selectionStart, end = text.selectionEnd) => {
-      text.focus();
-      text.setSelectionRange(start, end);
-      document.execCommand(content ? "insertText" : "delete", false, content);
-    };
     const lineStart = () => text.value.slice(0, text.selectionStart).lastIndexOf("\n") + 1;
 
     fluid.on("click", "[data-wrap]", ({ dataset: { wrap, close = wrap } }) => {
