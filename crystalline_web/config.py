@@ -14,6 +14,7 @@ from crystalline_web.config_keys import SETTINGS, parse_switch, setting
 from crystalline_web.errors import Invalid, Unreadable
 
 DOMAIN_NAME = re.compile(r"[^\W_][\w.-]{0,63}")
+_DOMAIN_KEYS = ("path", "kind", "origin", "provision")
 _ORIGIN = re.compile(r"([A-Za-z0-9][\w.-]*/[\w.-]+)(?:/([^@]*))?(?:@(\w\S*))?", re.ASCII)
 
 
@@ -74,6 +75,8 @@ class Config(NamedTuple):
     overridden: frozenset[str]
     # Domain folders as they were written, where that leads through a symlink, which may be repointed.
     linked_roots: tuple[Path, ...] = ()
+    # Keys of the file that mean nothing here, such as a mistyped one.
+    unread: tuple[str, ...] = ()
 
     def get(self, key: str) -> Any:
         return self.values[key]
@@ -121,7 +124,19 @@ def _parse(path: Path, data: bytes) -> Config:
         one.name: one if one.virtual else one._replace(root=Path(os.path.realpath(one.root)))
         for one in written
     }
-    return Config(domains, values, overridden, tuple(one.root for one in written if one != domains[one.name]))
+    linked = tuple(one.root for one in written if one != domains[one.name])
+    return Config(domains, values, overridden, linked, tuple(_unread(tree, entries)))
+
+
+def _unread(tree: dict[str, Any], entries: dict[str, dict[str, Any]]) -> Iterator[str]:
+    groups = {key.partition(".")[0] for key in SETTINGS if "." in key}
+    for top, held in tree.items():
+        if top in groups:
+            yield from (key for name in held or () if (key := f"{top}.{name}") not in SETTINGS)
+        elif top != "domains" and ("." in top or top not in SETTINGS):
+            yield top
+    for name, entry in entries.items():
+        yield from (f"domains.{name}.{key}" for key in entry if key not in _DOMAIN_KEYS)
 
 
 def _mapping(value: Any, where: str) -> dict[str, Any]:

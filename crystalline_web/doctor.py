@@ -5,6 +5,7 @@ from pkgutil import resolve_name
 from typing import Literal, NamedTuple
 
 from crystalline_web import config, manifest
+from crystalline_web.config_keys import SETTINGS
 from crystalline_web.errors import NotFound, Refusal
 
 
@@ -73,6 +74,11 @@ def examine(scope: Scope) -> dict[str, list[Finding]]:
 def configuration(scope: Scope) -> Iterator[Finding]:
     path, domains = config.config_file(), config.load().domains
     yield Finding("ok", str(path)) if path.exists() else Finding("info", f"{path} does not exist yet")
+    for key in config.load().unread:
+        hint = (
+            f"write it with `crystalline config set {key}`" if key in SETTINGS else "no setting has that name"
+        )
+        yield Finding("warning", f"{path.name}: {key} is not read; {hint}")
     if not domains:
         yield Finding("info", "no domain is registered; add one with `crystalline domain add`")
     for name, entry in domains.items():

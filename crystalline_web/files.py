@@ -26,6 +26,12 @@ def decode(data: bytes) -> str:
         raise Unreadable("this is not UTF-8 text; save the file as UTF-8", line) from None
 
 
+def refuse_nul(text: str) -> None:
+    """UTF-16 without a BOM decodes, and is known by these."""
+    if (at := text.find("\0")) >= 0:
+        raise Unreadable("this holds a NUL character; save it as UTF-8 text", text.count("\n", 0, at) + 1)
+
+
 def stamp(path: Path | str) -> str:
     """A value that changes when the file does; empty when there is no file."""
     try:

@@ -21,6 +21,7 @@ CHOICES = {"sharing": ("proposal", "direct"), "generated_indexes": ("local", "sh
 TEXTS = ("domain_name", "reflection_home", "evolve_home", "team")
 POLICIES = (*SWITCHES, *CHOICES, *TEXTS)
 
+_OTHER_BULLET = re.compile(r"(?<![^\r\n])(?:( {1,3})[-*+]|[*+]|\d+[.)])[ \t]+\S")
 _SETTLED_NS = 20_000_000
 _ROUTE_CHARACTERS = 400
 
@@ -125,7 +126,7 @@ def parse(text: str) -> Manifest:
         meta, readable = {}, False
         problems.append(Problem(error.line, error.cause))
     headings = list(outline.headings(document.body))
-    sections = _sections(document, headings)
+    sections = _sections(document, headings, problems)
     return Manifest(
         exists=True,
         readable=readable,
@@ -150,13 +151,26 @@ def section_spans(body: str, headings: list[outline.Heading]) -> list[tuple[str,
     ]
 
 
-def _sections(document: Document, headings: list[outline.Heading]) -> dict[str, list[tuple[int, str]]]:
+def _sections(
+    document: Document, headings: list[outline.Heading], problems: list[Problem]
+) -> dict[str, list[tuple[int, str]]]:
     line_at = outline.line_counter(document.body, document.body_line)
-    bullets = [bullet for bullet in outline.bullets(document.body) if bullet.text]
+    code = outline.Code(document.body)
+    bullets = [bullet for bullet in outline.bullets(document.body, code) if bullet.text]
     sections: dict[str, list[tuple[int, str]]] = {}
     for name, start, end in section_spans(document.body, headings):
         if name in ("scope", "when to use", "tag aliases", "provisioning") and name not in sections:
             sections[name] = [(line_at(at), text) for text, at in bullets if start <= at < end]
+            # Prose may have lists of its own beside the bullets that count.
+            if not sections[name] or name == "provisioning":
+                problems += [
+                    Problem(
+                        line_at(one.start()),
+                        "this bullet is not read; start it with `- ` in the first column",
+                    )
+                    for one in _OTHER_BULLET.finditer(document.body, start, end)
+                    if one.start() not in code and not (sections[name] and one[1])
+                ]
     return sections
 
 

@@ -73,9 +73,7 @@ def read_bytes(root: Path, path: str) -> bytes:
 
 
 def parse(path: str, text: str) -> Parsed:
-    if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
-        raise Unreadable("this holds a NUL character; save it as UTF-8 text", line)
+    files.refuse_nul(text)
     document = Document.parse(text)
     meta = document.meta()
     declared = {

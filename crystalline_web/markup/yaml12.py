@@ -22,6 +22,8 @@ _WORDS = {
 }
 # Numbers that would lose their spelling (007, 0x1f, 12e34) stay text: they are ids and hashes.
 _NUMBER = re.compile(r"[-+]?(?:(0|[1-9][0-9]{0,30})|(?:0|[1-9][0-9]{0,30})?\.[0-9]+)")
+# What looks like a space where YAML needs one: before a key, and after its colon or a list's dash.
+_UNSEEN = re.compile(r"^(?: *[\t\xa0]| *(?:-|[\w.-]+:)\xa0)", re.MULTILINE)
 _TYPED_TAGS = frozenset(f"tag:yaml.org,2002:{kind}" for kind in ("null", "bool", "int", "float"))
 
 
@@ -35,6 +37,10 @@ def load(text: str, first_line: int = 1) -> Any:
         line = error.problem_mark.line if error.problem_mark else 0
         if "nesting depth" in str(error.problem):  # The parser's own limit, met while it looks ahead.
             raise NestedTooDeep(_TOO_DEEP, first_line + line) from None
+        if unseen := _UNSEEN.search(text, 0, len("".join(text.splitlines(True)[: line + 1]))):
+            what = "a tab indents this line" if "\t" in unseen[0] else "this line has a no-break space"
+            line = text.count("\n", 0, unseen.start())
+            raise Unreadable(f"invalid YAML: {what}; use plain spaces", first_line + line) from None
         hint = "; put a value that holds ': ' in quotes" if "mapping values" in str(error.problem) else ""
         raise Unreadable(f"invalid YAML: {error.problem}{hint}", first_line + line) from None
     except (yaml.YAMLError, ValueError) as error:

@@ -8,7 +8,7 @@ from provisioning.harnesses.formats import Commands
 _ARGUMENTS = {"dollar": "$ARGUMENTS", "braces": "{{args}}", "none": "$ARGUMENTS"}
 _MARKS = {
     "dollar": re.compile(
-        r"!`(?P<shell>[^`]+)`|```!\n(?P<block>(?s:.*?))\n```|(?P<arguments>\$ARGUMENTS\b(?!\[))"
+        r"!`(?P<shell>[^`]+)`|```!(?P<block>(?s:.*?))```|(?P<arguments>\$ARGUMENTS\b(?!\[))"
     ),
     "braces": re.compile(
         r"!\{(?P<shell>(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+)\}|@\{(?P<file>[^{}]+)\}|(?P<arguments>\{\{args\}\})"
@@ -16,6 +16,7 @@ _MARKS = {
 }
 # Text that means nothing in the author's dialect, but would run a shell or read a file in the other.
 _LIVE = {"dollar": re.compile(r"(!)(`)|(```)(!)"), "braces": re.compile(r"([!@])(\{)")}
+_SHELL_START = re.compile(r"(?=(![`{]|```!))")
 _POSITIONAL = re.compile(r"\$ARGUMENTS\[\d+\]|\$\d\b(?![.,]\d)")
 
 
@@ -27,8 +28,17 @@ def syntax_of(prompt: Prompt) -> str:
 
 def shell_lines(prompt: Prompt) -> list[str]:
     """What the text would run, in whichever dialect a harness reads it."""
-    found = (match.groupdict() for marks in _MARKS.values() for match in marks.finditer(prompt.body))
-    return [line for groups in found if (line := groups.get("shell") or groups.get("block"))]
+    lines = []
+    # Each start is tried by itself, as a harness does, so that one mark cannot hide another.
+    for start in _SHELL_START.finditer(prompt.body):
+        braces = start[1] == "!{"
+        if found := _MARKS["braces" if braces else "dollar"].match(prompt.body, start.start()):
+            lines.append(found["shell"] or found.groupdict().get("block") or "")
+        elif braces:
+            # Nested too deep to find its end.
+            lines.append(prompt.body[start.start() + 2 :])
+            break
+    return [line.strip() for line in lines if line.strip()]
 
 
 def render(name: str, prompt: Prompt, form: Commands, remarks: Remarks) -> tuple[str, dict[str, bytes]]:

@@ -73,6 +73,7 @@ class Remarks:
 
 def read_markdown(data: bytes) -> Prompt:
     text = files.decode(data).removeprefix("\ufeff")
+    files.refuse_nul(text)
     document = frontmatter.Document.parse(re.sub(r"\r\n?", "\n", text))
     try:
         fields, strict = document.meta(), True

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from crystalline_web.errors import Unreadable
+from crystalline_web import files
 from crystalline_web.markup import sections
 from crystalline_web.markup.frontmatter import Document
 from reflection.format import anchors, block, layout, paths
@@ -45,10 +45,7 @@ def read_page(
     domain: str, path: str, text: str, baseline: str, before: Content, author: Author, find: FindCopies
 ) -> Content:
     """The page after a change on disk. Its baseline and threads are still those of `before`."""
-    if "\0" in text:
-        raise Unreadable(
-            "the file holds a NUL character; save it as UTF-8 text", text.count("\n", 0, text.index("\0")) + 1
-        )
+    files.refuse_nul(text)
     document = Document.parse(text)
     records = block.read(document, domain)
     pieces = sections.split(document.body)

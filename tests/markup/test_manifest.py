@@ -58,3 +58,11 @@ def test_the_starter_routes_and_ships_nothing():
     found = manifest.parse(manifest.starter("no"))
     assert (found.title, found.problems, found.declares_provisioning) == ("no", (), False)
     assert "\n- no: A question or task concerns no\n" in manifest.routing_block([("no", found)])
+
+
+@pytest.mark.parametrize("mark", ["*", "+", "1.", "  -"])
+def test_bullets_that_do_not_count_are_reported(mark):
+    text = (
+        f"## When to Use\n{mark} Baking\n## Scope\n- Bread\n{mark} Prose\n## Provisioning\n{mark} skills: s\n"
+    )
+    assert [problem.line for problem in manifest.parse(text).problems] == [2, 7]

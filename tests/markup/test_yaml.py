@@ -27,3 +27,12 @@ def test_aliases_neither_multiply_nor_nest_past_the_limit(copies):
 def test_deep_nesting_is_refused():
     with pytest.raises(TooLarge):
         yaml12.load("[" * 100_000)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [("a: 1\nb:\xa0two\nc: 3", "no-break space"), ("a:\n\tb: 2", "a tab indents")]
+)
+def test_a_space_that_is_none_is_named(text, cause):
+    with pytest.raises(Unreadable, match=cause) as caught:
+        yaml12.load(text)
+    assert caught.value.line == 2

@@ -187,3 +187,14 @@ def test_a_server_is_named_by_its_member_its_file_or_its_key():
 def test_a_bad_server_is_refused(document):
     with pytest.raises(Refusal):
         servers.read("file", json.dumps(document).encode())
+
+
+@pytest.mark.parametrize("block", ["```!\nls\n```", "```! \nls \n``` ", "- ```!\n  ls\n  ```", "```! ls```"])
+def test_a_shell_block_is_seen_however_it_is_spaced(block):
+    assert commands.shell_lines(read_markdown(block.encode())) == ["ls"]
+    assert "!{ls}" in render(commands, "gemini", block)[0]["x.toml"]
+
+
+@pytest.mark.parametrize("text", ["!`a```!\nmake\n```", "@{a !{make}", "!{echo {{{{}}}}; make}"])
+def test_no_shell_line_hides_behind_another_mark(text):
+    assert "make" in commands.shell_lines(read_markdown(text.encode()))[-1]

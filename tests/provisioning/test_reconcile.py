@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from crystalline_web import config, files, limits
+from crystalline_web import config, doctor, files, limits
 from tests.provisioning.machine import agent, manifest, put, server, skill, tree
 
 SOURCE = "skills/review/SKILL.md"
@@ -170,6 +170,10 @@ BREAKAGES = {
     "folder gone": lambda root: shutil.rmtree(root / "skills"),
     "manifest broken": lambda root: put(root / "MANIFEST.md", b"\xff"),
     "bullet mistyped": lambda root: put(root / "MANIFEST.md", manifest("club", skils="skills")),
+    "other bullets": lambda root: put(
+        root / "MANIFEST.md", manifest("club", skills="skills").replace("- sk", "* sk")
+    ),
+    "saved as UTF-16": lambda root: put(root / SOURCE, skill("review").encode("utf-16-le")),
     "path refused": lambda root: put(root / "MANIFEST.md", manifest("club", skills="..")),
     "frontmatter broken": lambda root: put(root / SOURCE, "---\nname: [\n---\n"),
     "too large": lambda root: os.truncate(put(root / "skills/review/x", ""), limits.ATTACHMENT_BYTES + 1),
@@ -322,3 +326,12 @@ def test_status_groups_by_decision_and_folds_the_rest(machine, root):
         *("Harnesses:", "  claude-code (files: 1, mcps: 0): 0 drifted, 0 edited, 0 orphaned, 1 missing"),
     ]
     assert "plain (ships nothing)" in machine.call("provision", "status", "--all").out
+
+
+def test_doctor_names_the_keys_of_the_configuration_that_are_not_read(machine, root):
+    with config.editing() as stored:
+        stored.update({"service.read_only": True, "auth": {"mcp": True, "anonymus": True}})
+        stored["domains"]["club"]["provison"] = False
+    assert sorted(config.load().unread) == ["auth.anonymus", "domains.club.provison", "service.read_only"]
+    found = [one.text for one in doctor.configuration(doctor.Scope()) if one.level == "warning"]
+    assert len(found) == 3 and "config set service.read_only" in found[0]
