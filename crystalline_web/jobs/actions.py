@@ -42,16 +42,20 @@ class Later(Exception):
 class _Declared(NamedTuple):
     work: Work
     every: float | None
+    long: bool
 
 
 _declared: dict[str, _Declared] = {}
 
 
-def job(name: str, *, every: float | None = None) -> Callable[[Work], Work]:
-    """Declare a job. With `every` it also runs by itself, with an empty key, that many seconds apart."""
+def job(name: str, *, every: float | None = None, long: bool = False) -> Callable[[Work], Work]:
+    """Declare a job. With `every` it also runs by itself, with an empty key, that many seconds apart.
+
+    A `long` one is left to a worker, since a process that takes jobs in turn would hold up the others.
+    """
 
     def declare(work: Work) -> Work:
-        _declared[name] = _Declared(work, every)
+        _declared[name] = _Declared(work, every, long)
         return work
 
     return declare
@@ -88,15 +92,15 @@ def schedule_periodic() -> None:
         Job.objects.get_or_create(name=name, key="", defaults={"due_at": time.time()})
 
 
-def due() -> list[tuple[str, str]]:
-    now = time.time()
-    waiting = Job.objects.filter(due_at__lte=now, claimed_until__lt=now, name__in=declared())
+def due(*, long: bool = False) -> list[tuple[str, str]]:
+    now, names = time.time(), [name for name, one in declared().items() if long or not one.long]
+    waiting = Job.objects.filter(due_at__lte=now, claimed_until__lt=now, name__in=names)
     return list(waiting.order_by("due_at").values_list("name", "key"))
 
 
 def run_due(*, strict: bool = False) -> None:
     """Run all that is due, here and now, until nothing is. With `strict` a failure is raised."""
-    while [pair for pair in due() if run(*pair, strict=strict)]:
+    while [pair for pair in due(long=True) if run(*pair, strict=strict)]:
         pass
 
 

@@ -12,7 +12,7 @@ from crystalline_web.jobs import actions
 def sweep() -> None:
     close_old_connections()
     actions.schedule_periodic()
-    for name, key in actions.due():
+    for name, key in actions.due(long=True):
         run.apply_async((name, key), expires=5)
 
 

@@ -15,7 +15,7 @@ from crystalline_web.serve import background, instance
 
 def run(session: Session) -> None:
     instance.check_key()
-    # A run's own server ends with it at any moment, and must not start the next run.
+    # An unattended session ends at any moment, and would cut a job short.
     works = not (session.unattended or Caller.owner().snapshot.read_only)
     with background.beside_an_agent(run_jobs=works) as indexed:
         asyncio.run(_serve(session, indexed))

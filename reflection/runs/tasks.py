@@ -11,7 +11,7 @@ def start_due(_key: str = "") -> None:
     schedule.start_due()
 
 
-@job("runs.run")
+@job("runs.run", long=True)
 def run(key: str) -> None:
     from reflection.runs import schedule
 

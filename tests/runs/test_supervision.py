@@ -14,6 +14,7 @@ from crystalline_web.access import epoch
 from crystalline_web.access.actions import accounts, leases
 from crystalline_web.access.models import Lease
 from crystalline_web.jobs import actions as jobs
+from crystalline_web.serve import background
 from reflection.runs import actions, diagnosis, due, keeper, queries, tasks
 from reflection.runs.models import Run
 from tests.processes import COMMAND, crystalline, eventually, shared_environment
@@ -220,6 +221,15 @@ def test_the_schedule_waits_for_an_account_that_curates(club):
     ]
     accounts.set_role(club.owner, "runner", "viewer")
     assert "runner does not curate" in errors()
+
+
+def test_an_agents_process_leaves_scheduled_runs_to_a_server(club):
+    shell(REPORT)
+    config.store("runs.reflect", "club")
+    config.store("runs.account", "runner")
+    tasks.start_due()
+    background._run_jobs_unless_served()
+    assert not Run.objects.exists() and ("runs.run", "reflect club") in jobs.due(long=True)
 
 
 def test_old_runs_are_pruned_but_the_last(club):
