@@ -12,7 +12,7 @@ from django.views.decorators.vary import vary_on_headers
 from crystalline_web.access.caller import Caller
 from crystalline_web.access.middleware import Request
 from crystalline_web.engrams import fulltext
-from crystalline_web.engrams.queries import finding, listing
+from crystalline_web.engrams.queries import finding, listing, reading
 from crystalline_web.fluid import addresses
 from crystalline_web.fluid.editing import number
 from crystalline_web.fluid.errors import admitted
@@ -36,8 +36,14 @@ def home(request: Request) -> HttpResponse:
         for title, placed in around.answered(caller)[:8]
         if (last := placed.thread.entries[-1])
     ]
+    domains = [
+        one
+        if one["right"] == "pages"
+        else one | {"scope": reading.read_manifest(caller, one["name"])["scope"]}
+        for one in listing.list_domains(caller, include_routing=True)["domains"][:_DOMAINS]
+    ]
     context = {
-        "domains": listing.list_domains(caller, include_routing=True)["domains"][:_DOMAINS],
+        "domains": domains,
         "pages": [one for one in pages.recent(caller, 30) if not paths.is_pact(one.path)][:8],
         "engrams": listing.recent(caller, timeframe="30d", limit=5)["engrams"],
         "answered": answered,

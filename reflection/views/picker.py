@@ -1,5 +1,6 @@
 """The editor's source picker: a section's sources, and a search for more."""
 
+import posixpath
 from collections.abc import Collection
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -26,6 +27,11 @@ class Choice(NamedTuple):
     asks: bool
     state: str = "current"
     snippet: str = ""
+
+    @property
+    def folder(self) -> str:
+        """Tells apart engrams of one title."""
+        return posixpath.dirname(links.split_domain(self.address)[1])
 
 
 def address_of(domain: str, permalink: str) -> str:

@@ -15,6 +15,7 @@ from crystalline_web.fluid.editing import number
 from crystalline_web.fluid.errors import signed_in
 from crystalline_web.markup import html
 from crystalline_web.markup.html.diff import word_diff
+from reflection import projection
 from reflection.format import threadfile
 from reflection.queries import review
 from reflection.queue.items import Row
@@ -61,7 +62,9 @@ def _shown(caller: Caller, row: Row) -> dict[str, Any]:
         addresses.page_place(row["domain"], row["path"] or row.get("asset", "")),
         row.get("text") or "",
     )
-    if row["what"] == "thread":
+    if row["what"] in _GROUPS["Sources that moved on"] and row["section"]:
+        text = projection.see(caller, row["domain"], row["path"]).section(row["section"]).body
+    elif row["what"] == "thread":
         text = threadfile.label_of(text).subject
     elif row["heading"]:
         text = text.partition("\n")[2]

@@ -37,3 +37,16 @@ def test_the_screens_that_no_journey_passes(browse, club):
     for name, url in screens.items():
         tab.page.goto(url)
         tab.check(name)
+
+
+def test_a_phone_shows_that_something_waits_and_keeps_save_in_reach(browse, club):
+    write(club.person("chair"), markdown="# Dune\n\n" + "A line.\n\n" * 60)
+    page = browse("chair", "/d/club/reflection-edit/dune.md", phone=True).page
+    expect(page.locator("[data-count='/review/count']")).not_to_be_empty()
+    assert page.get_by_label("Menu").evaluate("(menu) => getComputedStyle(menu, '::after').content") == '""'
+    page.get_by_label("Markdown").press("Control+End")
+    page.keyboard.type("The end.")
+    save = page.locator(".editor").get_by_role("button", name="Save")
+    expect(save).to_be_in_viewport(ratio=1)
+    save.click()
+    expect(page.locator("article")).to_contain_text("The end.")

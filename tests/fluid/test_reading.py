@@ -192,3 +192,26 @@ def test_the_word_diff_marks_words_and_escapes_them():
     assert word_diff("We meet in <May>.", "We all meet in <June>.") == (
         "We <ins>all </ins>meet in &lt;<del>May</del><ins>June</ins>&gt;."
     )
+
+
+def test_a_domain_is_introduced_by_its_scope_to_those_who_open_it(club):
+    assert "What club knows" in text(club.client("member"), "/")
+    assert "What club knows" not in text(club.client("guest"), "/")
+
+
+def test_an_engram_looks_as_its_preview_did_and_lists_no_empty_property(club):
+    source = engram_text("Tea", "- [fact] It is green", keywords="[]", cups=0)
+    club.put("club", "drinks/tea.md", source)
+    index.sync()
+    chair = club.client("chair")
+    shown, badge = text(chair, "/d/club/e/tea"), '<span class="badge info">fact</span>'
+    assert badge in shown and badge in chair.post("/d/club/preview", {"text": source}).content.decode()
+    assert "<dt>Cups</dt><dd>0</dd>" in shown and "Keywords" not in shown
+
+
+def test_the_picker_tells_engrams_of_one_title_apart(club):
+    for folder in ("green", "black"):
+        club.put("club", f"{folder}/tea.md", engram_text("Tea", "Hot.", permalink=f"{folder}/tea"))
+    index.sync()
+    found = text(club.client("chair"), "/d/club/reflection-sources?q=tea")
+    assert "club / green" in found and "club / black" in found

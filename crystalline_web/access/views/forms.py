@@ -78,7 +78,9 @@ class Details(forms.Form):
 
 
 class OwnDetails(Details):
-    current = _password("Password", "current", required=False, help_text="Only to change the address.")
+    current = _password(
+        "Password", "current", required=False, help_text="Needed only to change your email address."
+    )
 
 
 class SetUp(NewPassword, Details):

@@ -11,6 +11,7 @@ from crystalline_web import limits
 from crystalline_web.access.middleware import Request
 from crystalline_web.engrams.actions import attachments, moving, writing
 from crystalline_web.engrams.queries import reading
+from crystalline_web.engrams.views.reading import with_categories
 from crystalline_web.errors import Conflict, Refusal
 from crystalline_web.fluid import addresses
 from crystalline_web.fluid.editing import Upload, done, form_page, form_view, posted
@@ -90,7 +91,7 @@ def preview(request: Request, domain: str) -> HttpResponse:
     text = posted(request, "text")
     limits.check("the engram", len(text), limits.DOCUMENT_BYTES, "characters")
     place = addresses.engram_place(domain, posted(request, "path"))
-    return HttpResponse(html.render(Document.parse(text).body, place).html)
+    return HttpResponse(with_categories(html.render(Document.parse(text).body, place).html))
 
 
 @require_POST

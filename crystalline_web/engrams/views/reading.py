@@ -43,6 +43,10 @@ def folders_above(path: str) -> list[tuple[str, str]]:
     return [(name, "/".join(names[: at + 1])) for at, name in enumerate(names)]
 
 
+def with_categories(rendered: str) -> str:
+    return _OBSERVATION.sub(r'\1<span class="badge info">\2</span> ', rendered)
+
+
 @require_safe
 def browse(request: Request, domain: str) -> HttpResponse:
     caller, page = request.caller, number(request.GET.get("page"))
@@ -87,12 +91,14 @@ def engram(request: Request, domain: str, permalink: str) -> HttpResponse:
     context = {
         "domain": domain,
         "engram": found,
-        "body": _OBSERVATION.sub(r'\1<span class="badge info">\2</span> ', body.html),
+        "body": with_categories(body.html),
         "has_title": body.html.startswith("<h1"),
         "outline": [heading for heading in body.headings if heading.level in (2, 3)],
         "above": folders_above(found["path"]),
         "properties": [
-            (key, _plain(v)) for key, v in found["frontmatter"].items() if key not in _IN_THE_HEAD
+            (key, said)
+            for key, value in found["frontmatter"].items()
+            if key not in _IN_THE_HEAD and (said := _plain(value))
         ],
         "asides": asides.collect(caller, facts, permalink),
         "may_edit": may_edit(caller, facts),

@@ -82,6 +82,11 @@
     });
     fluid.on("click", "[data-show-preview]", (button) => (button.ariaPressed = editor.classList.toggle("previewing")));
 
+    // Down a long text, the toolbar takes over from the button at the top.
+    new IntersectionObserver((seen) => (editor.querySelector("[data-in-reach]").hidden = seen.at(-1).isIntersecting), {
+      rootMargin: "-56px 0px 0px",
+    }).observe(form.querySelector(".page-head .primary"));
+
     const continueList = (event) => {
       const line = text.value.slice(lineStart(), text.selectionStart);
       const [marker, indent, number, task] = /^(\s*)(?:[-*]|(\d+)\.) (\[[ x]\] )?/.exec(line) ?? [];
