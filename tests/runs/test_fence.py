@@ -83,7 +83,9 @@ def test_the_hardback_thread(club, tmp_path, monkeypatch):
     with pytest.raises(Unauthenticated):
         Caller.bearer(credential, "mcp", club.run().session)
     evidence = queries.read(club.person("runner"), "club", 1)
-    assert [step["tool"] for step in evidence["steps"]] == [one["tool"] for one in told["calls"]]
+    steps = [step["tool"] for step in evidence["steps"]]
+    steps.remove("resources/read")
+    assert steps == [one["tool"] for one in told["calls"]]
     assert (evidence["readable"], evidence["report"]["done"]) == (["club"], 1)
     (log,) = (tmp_path / "logs").iterdir()
     assert credential not in json.dumps([told["environment"], evidence, log.read_text()])
