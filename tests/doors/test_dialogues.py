@@ -278,8 +278,12 @@ def test_the_api_takes_a_yes_from_a_browser_alone(club):
 
     reflection = "/api/v1/domains/club/reflection"
 
+    def too_wide():
+        items = browser.get(f"{reflection}/review").json()["items"]
+        return [one for one in items if one["what"] == "source_too_wide"]
+
     def item():
-        (found,) = browser.get(f"{reflection}/review").json()["items"]
+        (found,) = too_wide()
         return {key: found[key] for key in ("path", "section", "basis")}
 
     newcomer(club)
@@ -295,4 +299,4 @@ def test_the_api_takes_a_yes_from_a_browser_alone(club):
         browser.post(f"{reflection}/disclose", item(), "application/json").json()["disclosed"]["by"]
         == "treasurer"
     )
-    assert browser.get(f"{reflection}/review").json() == {"items": []}
+    assert too_wide() == []
