@@ -77,6 +77,9 @@ def current(domain: DomainFacts, path: str) -> Stored | None:
         if page and folder.is_missing(base):
             raise folder.unavailable(domain, "their folder is missing or empty")
         return None
+    # A file written a moment ago has no stamp to go by. While its bytes stay, no reader takes the lock.
+    if page and not (disk := read(base, path)).problems and disk.checksums == page.checksums:
+        return page
     with epoch.held() as stamp:
         return refresh(snapshots.current(stamp), domain, path)[0]
 

@@ -27,8 +27,9 @@ log = logging.getLogger(__name__)
 @contextmanager
 def in_the_server() -> Iterator[threading.Event]:
     """Gives the event that is set once the first index is done."""
+    work = [] if settings.REDIS_URL else [_celery(), _announce_server]
     watcher = Watcher().start()
-    threads = [] if settings.REDIS_URL else [_started(_run_celery), _started(_announce_server)]
+    threads = [_started(one) for one in work]
     try:
         yield watcher.ready
     finally:
@@ -64,7 +65,8 @@ def _stop(watcher: Watcher, threads: list[threading.Thread], grace: float) -> No
             os._exit(0)
 
 
-def _run_celery() -> None:
+def _celery() -> Callable[[], None]:
+    """Built before any thread starts: Celery's circular imports fail when two threads make them at once."""
     from celery.beat import Service
     from celery.worker import state
 
@@ -72,14 +74,18 @@ def _run_celery() -> None:
 
     worker = app.WorkController(pool_cls="threads", concurrency=8, prefetch_multiplier=0)
     beat = Service(app, max_interval=1, scheduler_cls=app.conf.beat_scheduler)
-    _started(worker.start)
-    _started(beat.start)
-    stopping.wait()
-    beat.stop()
-    state.should_stop = 0  # type: ignore[assignment]
-    # What waits in the queue is a row too, so only the jobs under way are worth waiting for.
-    while state.active_requests:
-        time.sleep(0.02)
+
+    def run() -> None:
+        _started(worker.start)
+        _started(beat.start)
+        stopping.wait()
+        beat.stop()
+        state.should_stop = 0  # type: ignore[assignment]
+        # What waits in the queue is a row too, so only the jobs under way are worth waiting for.
+        while state.active_requests:
+            time.sleep(0.02)
+
+    return run
 
 
 def _announce_server() -> None:
