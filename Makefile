@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test check pins
+.PHONY: install demo test check check-wheel bench pins
 
 install: .venv/installed
 
@@ -25,6 +25,14 @@ check: install
 	$(BIN)/lint-imports
 	DJANGO_SETTINGS_MODULE=tests.settings $(BIN)/python manage.py makemigrations --check --dry-run
 
+# Builds the wheel, and uses it outside the checkout. FROM=git+file://$PWD tries that way of installing.
+check-wheel: install
+	tests/shipping/check-wheel $(FROM)
+
+# CORPUS is a folder of markdown files, or an archive of one. See docs/benchmarks.md.
+bench: install
+	$(BIN)/python -m benchmarks $(CORPUS)
+
 # requirements.txt pins what pyproject.toml declares.
 pins:
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate \
@@ -46,6 +54,11 @@ test-harnesses: install
 .PHONY: test-long mutate
 test-long: install
 	PROOF_STORIES=100 PROOF_STEPS=150 $(BIN)/pytest -q -n auto tests/proof/test_machine.py
+
+# Hundreds of kills at random points, and many more damaged files and requests.
+.PHONY: test-faults
+test-faults: install
+	KILLS=30 FUZZ_ROUNDS=300 $(BIN)/pytest -q -n auto --dist worksteal tests/faults
 
 # Takes each check out of the rule, the projection and the backup in turn. MUTATE="--mutants judge.py" narrows it.
 mutate: install

@@ -10,6 +10,8 @@ from itertools import count
 from django.db import connection
 
 KILLED = "killed"
+# How many kills at random each test makes. `make test-faults` sets it.
+KILLS = int(os.environ.get("KILLS", "0"))
 
 
 def forked(work, *faults):
@@ -56,6 +58,16 @@ def killed_at(step):
 def killed_after(seconds):
     """After that much CPU time. The signal's default action ends the process at once, even inside SQLite."""
     return lambda: signal.setitimer(signal.ITIMER_PROF, seconds)
+
+
+def killed_within(seconds):
+    """After that much time on the clock, for work that mostly waits."""
+
+    def arm():
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)
+        signal.setitimer(signal.ITIMER_REAL, seconds)
+
+    return arm
 
 
 def failing(folder, code, after=0):

@@ -1,6 +1,5 @@
 """A writer is killed. After the next sync its change is there whole or not at all, and nothing leaks."""
 
-import os
 import random
 import time
 from itertools import count
@@ -10,11 +9,8 @@ import pytest
 from crystalline_web.engrams import index, tasks
 from crystalline_web.mcp import calls
 from tests.club import engram_text
-from tests.faults.forks import KILLED, forked, killed_after, killed_at
+from tests.faults.forks import KILLED, KILLS, forked, killed_after, killed_at
 from tests.faults.scene import CHANGES, PAGE, Scene, problems
-
-# `make test-faults` asks for many more.
-KILLS = int(os.environ.get("KILLS", "0"))
 
 pytestmark = pytest.mark.usefixtures("transactional_db")
 
