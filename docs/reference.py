@@ -20,6 +20,7 @@ VARIABLES = {
     "CRYSTALLINE_REMOTE_TOKEN": "The token for it",
     "CRYSTALLINE_REMOTE_TOKEN_FILE": "A file that holds that token",
     "CRYSTALLINE_RUN_DOMAIN": "Set by a run for its harness, so that the hook tells of no other domain",
+    "CRYSTALLINE_MCP_CONFIG": "Set by a run for `runs.command`: a file with the server's URL and headers",
     "CRYSTALLINE_LOG_LEVEL": "How much is logged",
     "CRYSTALLINE_TRACEBACK": "Set it to see a command's failure as a traceback",
     "DATABASE_URL": "PostgreSQL, in place of SQLite in `$XDG_STATE_HOME/crystalline/`",

@@ -189,6 +189,7 @@ def sync(domain: DomainFacts, changed: Collection[str] | None = None, *, wipe: b
             clearing.record_all(snapshots.current(stamp))
             Yes.objects.filter(page__domain=domain.id).delete()
             Page.objects.filter(domain=domain.id).update(stamps="", checksums="")
+            signals.domain_changed.send(Yes, domain=domain)
     if changed is not None and not any(layout.is_below(path, paths.FOLDER) for path in changed):
         return
     if not folder.is_served(domain):

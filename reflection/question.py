@@ -84,7 +84,7 @@ def _shown(section: Section, wanted: Wanted) -> Shown:
 
 def _who_reads(caller: Caller, domain: DomainFacts, path: str, wanted: Wanted) -> str:
     reached = rule.audience(caller.snapshot, domain).accounts
-    count = sum(reader > 0 for reader in reached)
+    count = len(reached) - len(reached & {VISITOR, OPEN_TIER})
     groups = [f"the {count} account{'s' * (count != 1)} that may read {domain.name}"]
     groups += ["every visitor, without signing in"] * (VISITOR in reached)
     groups += ["any agent that reaches this server"] * (OPEN_TIER in reached)

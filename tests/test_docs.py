@@ -26,7 +26,8 @@ def test_the_reference_is_current():
 def test_every_variable_is_in_the_reference():
     settings = {"CRYSTALLINE_" + key.upper().replace(".", "_") for key in SETTINGS}
     used = set(re.findall(r"\bCRYSTALLINE_[A-Z_]*[A-Z]\b", SOURCE))
-    assert used and used - settings - set(reference.VARIABLES) == set()
+    listed = {name.removesuffix("_<NAME>") for name in reference.VARIABLES}
+    assert used and used - settings - listed == set()
 
 
 def test_every_error_code_is_in_the_reference():

@@ -7,6 +7,9 @@ from django.dispatch import Signal
 # that is unavailable.
 domain_synced = Signal()
 
+# Under the write lock, when the rows of a domain's engrams change: `domain_id`.
+index_changed = Signal()
+
 # Under the write lock, with file and index already moved: `caller`, `old_domain`, `old_permalink`,
 # `new_domain`, `new_permalink`, and `checksums`. That maps (domain id, permalink) to (old, new) checksum
 # for each engram in which the move changed nothing but links or the permalink, the moved one included.

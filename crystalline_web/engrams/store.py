@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from crystalline_web.engrams import entries, fingerprints, naming, sql
+from crystalline_web.engrams import entries, fingerprints, naming, signals, sql
 from crystalline_web.engrams.entries import Broken, Entry, Outcome, Unchanged
 from crystalline_web.engrams.models import SEARCH, Engram, Name, Problem
 from crystalline_web.engrams.parse import default_permalink, normal
@@ -30,6 +30,7 @@ def apply(domain_id: int, outcomes: Sequence[Outcome]) -> None:
     paths = [outcome.path for outcome in outcomes if not isinstance(outcome, Unchanged)]
     if not paths:
         return
+    signals.index_changed.send(Engram, domain_id=domain_id)
     winners, contested = _settle(domain_id, [one for one in outcomes if isinstance(one, Entry)], paths)
     paths += [problem.path for problem in contested]
     where = f"WHERE domain_id = %s AND {sql.among('path')}"
@@ -50,6 +51,7 @@ def clear(domain_id: int) -> None:
     """Forget all that a domain's files said."""
     rows = "SELECT id FROM engrams_engram WHERE domain_id = %s"
     if sql.rows(f"{rows} LIMIT 1", domain_id):
+        signals.index_changed.send(Engram, domain_id=domain_id)
         for table in ("name", "link", "term"):
             sql.rows(f"DELETE FROM engrams_{table} WHERE engram_id IN ({rows})", domain_id)
         sql.rows("DELETE FROM engrams_engram WHERE domain_id = %s", domain_id)

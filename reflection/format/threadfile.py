@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from crystalline_web.errors import Refusal
@@ -38,6 +39,7 @@ class Label(NamedTuple):
         return "blocking" in self.decorations
 
 
+@lru_cache(maxsize=2048)
 def label_of(text: str) -> Label:
     """`question (blocking): Sundays too?` in its parts. Without a label, all is subject."""
     if not (match := _LABEL.match(text)):

@@ -7,11 +7,12 @@ from crystalline_web.access.caller import Caller
 from crystalline_web.access.facts import DomainFacts
 from crystalline_web.engrams import sql
 from crystalline_web.markup.sections import TOP
-from reflection import clearing, folder, projection, store
+from reflection import folder, projection, store, too_wide
 from reflection.clearing import Cited
 from reflection.judge import Judge
 from reflection.models import Citation, Redirect
 from reflection.projection import PageView, Seen
+from reflection.queue import revisions
 
 
 class Listed(NamedTuple):
@@ -42,27 +43,8 @@ def withheld(caller: Caller, domains: Sequence[DomainFacts]) -> list[Cited]:
     """Every section of these domains that the caller does not see, without loading a page."""
     if caller.is_admin:
         return []
-    world = caller.snapshot
-    pairs = sql.rows(
-        "SELECT DISTINCT domain_id, source FROM reflection_citation "
-        f"WHERE {sql.among('domain_id')} AND source > ''",
-        sql.listed(domain.id for domain in domains),
-    )
-    closed = {
-        (domain, source)
-        for domain, source in pairs
-        if not caller.may_open(source) and not Judge(world, world.domains_by_id[domain]).passes(source)
-    }
-    if not closed:
-        return []
-    doubtful = Citation.objects.filter(
-        domain__in={pair[0] for pair in closed}, source__in={pair[1] for pair in closed}
-    )
-    hidden = []
-    for domain, sections in clearing.cited(doubtful).items():
-        judge = Judge(world, world.domains_by_id[domain])
-        hidden += [one for one in sections if not judge.shows(caller, one.page, one.trace)]
-    return hidden
+    wide = too_wide.sections(caller.snapshot, [domain.id for domain in domains], revisions.current())
+    return [one for judge, one in wide if not judge.shows(caller, one.page, one.trace)]
 
 
 def seen_pages(caller: Caller, ids: Collection[int]) -> Iterator[Seen]:

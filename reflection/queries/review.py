@@ -6,9 +6,9 @@ from functools import partial
 from crystalline_web.access import rule
 from crystalline_web.access.caller import Caller
 from crystalline_web.access.facts import DomainFacts, PageRight
-from reflection import clearing, projection, question
+from reflection import projection, question, too_wide
 from reflection.format.content import Section
-from reflection.models import Citation, Page
+from reflection.models import Page
 from reflection.projection import Seen
 from reflection.queries import pages
 from reflection.queue import assets, feedback, sources, structure, unreflected
@@ -33,12 +33,12 @@ def curated(caller: Caller, names: Sequence[str] = ()) -> list[DomainFacts]:
 
 
 def _too_wide(scope: Scope) -> Iterator[Item]:
-    caller, doubtful = scope.caller, set()
-    for domain, sections in clearing.cited(Citation.objects.filter(domain__in=list(scope.by_id))).items():
-        judge = scope.judges[domain]
-        doubtful |= {
-            one.page for one in sections if any(map(caller.may_open, judge.too_wide(one.page, one.trace)))
-        }
+    caller = scope.caller
+    doubtful = {
+        one.page
+        for judge, one in too_wide.sections(caller.snapshot, scope.by_id, scope.revisions)
+        if any(map(caller.may_open, judge.too_wide(one.page, one.trace)))
+    }
     for seen in scope.pages(doubtful):
         for section in seen.content.sections:
             if wide := too_wide_for(seen, section):
@@ -79,7 +79,7 @@ def _unreadable(scope: Scope) -> Iterator[Item]:
         yield on_page(seen, "page_unreadable", None, scope.caller.now, page.problem, details.copy)
 
 
-_FINDERS = (
+FINDERS = (
     *(_too_wide, _unreadable, feedback.changes, feedback.threads),
     *(sources.stale, unreflected.unreflected, structure.off_structure, assets.assets),
 )
@@ -88,17 +88,13 @@ _FINDERS = (
 def open_items(caller: Caller, domains: Sequence[DomainFacts]) -> list[Item]:
     """`domains` come from `curated`."""
     scope = Scope(caller, domains)
-    return ordered(item for find in _FINDERS for item in find(scope)) if domains else []
+    return ordered(item for find in FINDERS for item in find(scope)) if domains else []
 
 
 def holding(caller: Caller, domain: DomainFacts) -> list[Row]:
     """The items for which a page of a curated domain is held back from the backup."""
     scope = Scope(caller, [domain])
     return [item.row(0, caller.now) for find in (_too_wide, _unreadable) for item in find(scope)]
-
-
-def count(caller: Caller, names: Sequence[str] = ()) -> int:
-    return len(open_items(caller, curated(caller, names)))
 
 
 def review_items(caller: Caller, names: Sequence[str] = ()) -> list[Row]:

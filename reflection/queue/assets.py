@@ -14,7 +14,7 @@ from reflection.queries import files
 from reflection.queue import marks
 from reflection.queue.items import Item, Scope, on_page
 from reflection.queue.models import Mark
-from reflection.queue.revisions import Kept
+from reflection.queue.revisions import Kept, advance
 
 
 def _list(ids: Collection[int]) -> dict[int, list[tuple[int, dict[str, float]]]]:
@@ -29,7 +29,16 @@ def _list(ids: Collection[int]) -> dict[int, list[tuple[int, dict[str, float]]]]
     return found
 
 
-_listings = Kept(_list)
+_listings = Kept[tuple[int, dict[str, float]]]()
+_last_seen: dict[int, object] = {}
+
+
+def notice_changes(domain_id: int) -> None:
+    """Files on disk have no rows, so only a look tells whether the revision has to move."""
+    listed = _list([domain_id])
+    if _last_seen.get(domain_id) != listed:
+        advance(domain_id)
+        _last_seen[domain_id] = listed
 
 
 def assets(scope: Scope) -> Iterator[Item]:
@@ -42,7 +51,7 @@ def assets(scope: Scope) -> Iterator[Item]:
     ):
         linked[domain_id][file].add(page)
     suspects, present = set(marks.marked(scope.domains, Mark.What.LINKS)), {}
-    for domain_id, on_disk in _listings.of(scope.by_id, scope.revisions):
+    for domain_id, on_disk in _listings.of(scope.by_id, scope.revisions, _list):
         domain, links = scope.by_id[domain_id], linked[domain_id]
         hidden = files.withheld_files(scope.caller, domain, on_disk) if on_disk else ()
         present[domain_id] = there = {path.lower(): path for path in on_disk if path not in hidden}

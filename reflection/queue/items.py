@@ -10,7 +10,7 @@ from crystalline_web import files
 from crystalline_web.access.caller import Caller
 from crystalline_web.access.facts import DomainFacts
 from crystalline_web.engrams import sql
-from reflection import store
+from reflection import store, too_wide
 from reflection.format.content import Section
 from reflection.judge import Judge
 from reflection.projection import Seen
@@ -42,6 +42,9 @@ class Item:
     blocking: bool = False
     # Among the sections that the caller sees.
     position: int = 0
+    # Where an outline of it is found again: its page's id, and which finder raised it.
+    page: int = 0
+    finder: int = 0
 
     @property
     def kind(self) -> str:
@@ -81,6 +84,7 @@ def on_page(
         details,
         blocking,
         position,
+        seen.page.id,
     )
 
 
@@ -100,8 +104,11 @@ def seconds(written: str, otherwise: float) -> float:
 class Scope:
     """The domains that one caller curates. Each page is projected once, however many finders want it."""
 
-    def __init__(self, caller: Caller, domains: Sequence[DomainFacts]) -> None:
-        self.caller, self.domains = caller, domains
+    def __init__(
+        self, caller: Caller, domains: Sequence[DomainFacts], only: Collection[int] | None = None
+    ) -> None:
+        """`only` narrows the search to these pages."""
+        self.caller, self.domains, self._only = caller, domains, only
         self.by_id = {domain.id: domain for domain in domains}
         self._seen: dict[int, Seen] = {}
 
@@ -116,9 +123,12 @@ class Scope:
 
     @cached_property
     def judges(self) -> dict[int, Judge]:
-        return {domain.id: Judge(self.caller.snapshot, domain) for domain in self.domains}
+        return too_wide.judges(self.caller.snapshot, self.by_id, self.revisions)
 
     def pages(self, ids: Collection[int]) -> list[Seen]:
+        return self.projected([pk for pk in ids if self._only is None or pk in self._only])
+
+    def projected(self, ids: Collection[int]) -> list[Seen]:
         if unseen := [pk for pk in ids if pk not in self._seen]:
             for pk, page in store.by_ids(unseen).items():
                 if page.domain_id in self.by_id and (page.trusted or self.caller.is_admin):

@@ -9,7 +9,7 @@ from crystalline_web.engrams.queries import paging
 from crystalline_web.engrams.queries.aside import set_aside
 from crystalline_web.errors import Forbidden, Invalid
 from reflection import projection
-from reflection.queries import review
+from reflection.queries import review, waiting
 from reflection.queue.guidance import GUIDANCE
 from reflection.queue.items import KINDS, Item, Row
 
@@ -37,9 +37,9 @@ def reflect(
     # A run can clear nothing elsewhere.
     scope = [one for one in scope if domains or not caller.run_domains or one.name in caller.run_domains]
     aside = set_aside(caller)
-    items = [item for item in review.open_items(caller, scope) if not aside or item.fingerprint not in aside]
+    items = [item for item in waiting.outlines(caller, scope) if not aside or item.fingerprint not in aside]
     chosen = [item for item in items if not kinds or item.kind in kinds or item.what in kinds]
-    shown = chosen[start : start + limit]
+    shown = waiting.in_full(caller, chosen[start : start + limit])
     return paging.paged(len(chosen), page, limit, len(shown)) | {
         "scope": [domain.name for domain in scope],
         "kinds": _tally(items),
@@ -50,7 +50,7 @@ def reflect(
 
 def summary(caller: Caller, domain: str) -> Row:
     """Whoever reads the pages without curating them has no items."""
-    items = review.open_items(caller, review.curated(caller, [domain]))
+    items = waiting.outlines(caller, review.curated(caller, [domain]))
     return {
         "review": len(items),
         "kinds": _tally(items),
@@ -62,5 +62,5 @@ def summary(caller: Caller, domain: str) -> Row:
 def counts(caller: Caller) -> dict[str, int]:
     """For each domain that the caller curates."""
     scope = review.curated(caller)
-    counted = Counter(item.domain for item in review.open_items(caller, scope))
+    counted = Counter(item.domain for item in waiting.outlines(caller, scope))
     return {domain.name: counted[domain.name] for domain in scope}

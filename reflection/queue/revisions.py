@@ -1,6 +1,6 @@
 """Keeping what a look through a whole domain found, for as long as no engram or page of it changes.
 
-What is kept is the same for every reader. It says where to look, and the projection still decides.
+What is kept says where to look, and the projection still decides.
 """
 
 import secrets
@@ -11,6 +11,8 @@ from crystalline_web.engrams import sql
 from reflection.queue.models import Revision
 
 Found = TypeVar("Found")
+Tokens = Mapping[int, object]
+Look = Callable[[Collection[int]], Mapping[int, list[Found]]]
 
 _TABLE = Revision._meta.db_table
 
@@ -28,18 +30,21 @@ def current() -> dict[int, str]:
 
 
 class Kept(Generic[Found]):
-    """`look` takes domain ids, and gives what it finds by domain id."""
+    """`look` takes the ids of the domains whose tokens have changed, and gives what it finds by id."""
 
-    def __init__(self, look: Callable[[Collection[int]], Mapping[int, list[Found]]]) -> None:
-        self._look = look
-        self._kept: dict[int, tuple[str, list[Found]]] = {}
+    def __init__(self) -> None:
+        self._kept: dict[int, tuple[object, list[Found]]] = {}
 
-    def of(self, ids: Collection[int], tokens: Mapping[int, str]) -> list[Found]:
+    def by_domain(self, ids: Collection[int], tokens: Tokens, look: Look[Found]) -> dict[int, list[Found]]:
         """`tokens` were read before this, so a change in between makes the next call look again."""
         known = {pk: kept[1] for pk in ids if (kept := self._kept.get(pk)) and kept[0] == tokens.get(pk)}
         if unknown := [pk for pk in ids if pk not in known]:
-            found = self._look(unknown)
+            found = look(unknown)
             for pk in unknown:
                 known[pk] = found.get(pk, [])
                 self._kept[pk] = (tokens.get(pk, ""), known[pk])
+        return known
+
+    def of(self, ids: Collection[int], tokens: Tokens, look: Look[Found]) -> list[Found]:
+        known = self.by_domain(ids, tokens, look)
         return [one for pk in ids for one in known[pk]]

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from crystalline_web.engrams import sql
-from crystalline_web.engrams.models import Folder
+from reflection import too_wide
 from reflection.format.content import Section
 from reflection.projection import Seen
 from reflection.queue.items import Item, Row, Scope, on_page
@@ -39,34 +39,51 @@ class _Stale(NamedTuple):
         return spelled | ({"domain": self.domain} if self.domain else {})
 
 
-def _own_stale(ids: Collection[int]) -> dict[int, list[Any]]:
+def _look(ids: Collection[int], *, foreign: bool) -> dict[int, list[Any]]:
     found, among = defaultdict(list), sql.among("c.domain_id")
-    for row in sql.rows(_STALE.format(join="", home="c.domain_id", among=among, test="="), sql.listed(ids)):
+    statement = (
+        _STALE.format(join="JOIN domains_domain d ON d.name = c.source", home="d.id", among=among, test=">")
+        if foreign
+        else _STALE.format(join="", home="c.domain_id", among=among, test="=")
+    )
+    for row in sql.rows(statement, sql.listed(ids)):
         found[row[0]].append(row)
     return found
 
 
-_own = Kept(_own_stale)
+_own, _foreign, _cited = Kept[Any](), Kept[Any](), Kept[str]()
 
 
-def _away(scope: Scope) -> set[str]:
-    """Of the cited domains that the caller may open, those that are gone or cannot be read."""
-    world = scope.caller.snapshot
-    cited = sql.rows(
-        f"SELECT DISTINCT source FROM reflection_citation WHERE {sql.among('domain_id')} AND source > ''",
-        scope.ids,
-    )
-    if not (names := [name for (name,) in cited if scope.caller.may_open(name)]):
-        return set()
-    unread = set(Folder.objects.exclude(unavailable="").values_list("domain", flat=True))
-    return {name for name in names if name not in world.domains or world.domains[name].id in unread}
+class Elsewhere(NamedTuple):
+    """All that a domain's items take from other domains."""
+
+    stale: list[Any]
+    # The cited domains that are gone or cannot be read.
+    away: list[str]
+
+
+def elsewhere(scope: Scope) -> dict[int, Elsewhere]:
+    def names(ids: Collection[int]) -> dict[int, list[str]]:
+        return {
+            pk: sorted({name for one in sections for name, _ in one.trace.draws_on})
+            for pk, sections in too_wide.foreign(ids, scope.revisions).items()
+        }
+
+    domains, cited = scope.caller.snapshot.domains, _cited.by_domain(scope.by_id, scope.revisions, names)
+    by_name = {name: scope.revisions.get(domain.id, "") for name, domain in domains.items()}
+    tokens = {pk: (scope.revisions.get(pk), *map(by_name.get, names)) for pk, names in cited.items()}
+    rows = _foreign.by_domain(scope.by_id, tokens, partial(_look, foreign=True))
+    unread = {pk for (pk,) in sql.rows("SELECT domain_id FROM engrams_folder WHERE unavailable > ''")}
+    there = {name for name, domain in domains.items() if domain.id not in unread}
+    return {pk: Elsewhere(rows[pk], [name for name in cited[pk] if name not in there]) for pk in cited}
 
 
 def stale(scope: Scope) -> Iterator[Item]:
     """A source in a domain that the caller may not open raises nothing, whatever happens to it."""
-    join, among = "JOIN domains_domain d ON d.name = c.source", sql.among("c.domain_id")
-    foreign = sql.rows(_STALE.format(join=join, home="d.id", among=among, test=">"), scope.ids)
-    away, rows = _away(scope), _own.of(scope.by_id, scope.revisions) + foreign
+    outside = elsewhere(scope).values()
+    away = set(filter(scope.caller.may_open, {name for one in outside for name in one.away}))
+    rows = _own.of(scope.by_id, scope.revisions, partial(_look, foreign=False))
+    rows += [row for one in outside for row in one.stale]
     named = {name for name in {row[3] for row in rows} - away if not name or scope.caller.may_open(name)}
     found: dict[int, dict[tuple[str, str], list[_Stale]]] = defaultdict(lambda: defaultdict(list))
     for _, page, section, *facts in rows:

@@ -52,7 +52,7 @@ def _is_called(name: str, segment: str) -> bool:
 def off_structure(scope: Scope) -> Iterator[Item]:
     select = "SELECT id, domain_id, path FROM reflection_page WHERE NOT gone AND " + sql.among("domain_id")
     spellings = sql.listed({paths.PACT, paths.PACT.lower(), paths.PACT.capitalize()})
-    pacts = scope.pages(
+    pacts = scope.projected(
         [row[0] for row in sql.rows(f"{select} AND {sql.among('path')}", scope.ids, spellings)]
     )
     if not (wanted := {pact.domain.id: (pact, found) for pact in pacts if (found := patterns(pact))}):

@@ -56,7 +56,7 @@ def _folders(
     return found
 
 
-_for_those_who_see_all = Kept(_folders)
+_for_those_who_see_all = Kept[_Folder]()
 
 
 def unreflected(scope: Scope) -> Iterator[Item]:
@@ -67,7 +67,8 @@ def unreflected(scope: Scope) -> Iterator[Item]:
     partly = (
         {page.domain_id for page in store.by_ids(unseen).values()} & scope.by_id.keys() if unseen else set()
     )
-    found = _for_those_who_see_all.of([pk for pk in scope.by_id if pk not in partly], scope.revisions)
+    whole = [pk for pk in scope.by_id if pk not in partly]
+    found = _for_those_who_see_all.of(whole, scope.revisions, _folders)
     for folders in _folders(partly, [one.row for one in withheld], untrusted).values() if partly else ():
         found += folders
     for one in found:

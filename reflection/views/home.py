@@ -18,7 +18,7 @@ from crystalline_web.fluid.editing import number
 from crystalline_web.fluid.errors import admitted
 from crystalline_web.markup.sections import TOP
 from reflection.format import paths, threadfile
-from reflection.queries import around, pages, review
+from reflection.queries import around, pages, waiting
 from reflection.queries.search import search_pages
 from reflection.queries.typing_ahead import as_meant
 from reflection.views.article import display_name
@@ -47,7 +47,7 @@ def home(request: Request) -> HttpResponse:
         "pages": [one for one in pages.recent(caller, 30) if not paths.is_pact(one.path)][:8],
         "engrams": listing.recent(caller, timeframe="30d", limit=5)["engrams"],
         "answered": answered,
-        "to_review": review.count(caller) if caller.curates_any else 0,
+        "to_review": waiting.count(caller) if caller.curates_any else 0,
     }
     return render(request, "reflection/home.html", context)
 

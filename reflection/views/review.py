@@ -17,7 +17,7 @@ from crystalline_web.markup import html
 from crystalline_web.markup.html.diff import word_diff
 from reflection import projection
 from reflection.format import threadfile
-from reflection.queries import review
+from reflection.queries import review, waiting
 from reflection.queue.items import Row
 from reflection.suggestions import queries as suggestions
 
@@ -39,11 +39,9 @@ def queue(request: Request, domain: str = "") -> HttpResponse:
     caller, page = signed_in(request), max(number(request.GET.get("page")), 1)
     if not (domains := review.curated(caller, [domain] if domain else [])) and domain:
         caller.writable_page_domain(domain, PageRight.CURATE)
-    items = sorted(
-        review.open_items(caller, domains), key=lambda item: (_RANKS[item.what], not item.blocking)
-    )
+    items = sorted(waiting.outlines(caller, domains), key=lambda item: (_RANKS[item.what], not item.blocking))
     sizes, groups = Counter(_RANKS[item.what][1] for item in items), defaultdict(list)
-    for item in items[(page - 1) * _PER_PAGE :][:_PER_PAGE]:
+    for item in waiting.in_full(caller, items[(page - 1) * _PER_PAGE :][:_PER_PAGE]):
         more = {"since": item.since, "fingerprint": item.fingerprint}
         groups[_RANKS[item.what][1]].append(_shown(caller, item.row(0, caller.now)) | more)
     context = {
@@ -85,4 +83,4 @@ def _by_words(unified: str) -> str:
 
 @require_safe
 def count(request: Request) -> HttpResponse:
-    return HttpResponse(str(review.count(signed_in(request)) or ""), content_type="text/plain")
+    return HttpResponse(str(waiting.count(signed_in(request)) or ""), content_type="text/plain")

@@ -12,8 +12,9 @@ import pytest
 from crystalline_web.engrams import index
 from crystalline_web.errors import Refusal
 from crystalline_web.markup.frontmatter import Document
+from reflection import store
 from reflection.backup import BRANCH
-from reflection.queries import files, history, pages, review, search, threads
+from reflection.queries import files, history, pages, review, search, threads, waiting
 from tests.access.test_rule_model import reads_pages
 from tests.fake_github.fixtures import app, github, team  # noqa: F401
 from tests.proof.machine import Story, TeamStory
@@ -57,6 +58,20 @@ def check_reader(story, name):
         assert anywhere(caller) - oracle.allowed(readers if name == "run" else {caller.reader}) == set(), name
 
 
+def check_what_is_kept(caller):
+    """The Review's outlines and the list of withheld sections say what the projection says now."""
+    if not (domains := [one for one in pages.reflecting(caller) if one.name == "club"]):
+        return
+    projected = pages.seen_pages(caller, [page.id for page in store.of_domain(domains[0].id)])
+    assert {(one.page, one.section) for one in pages.withheld(caller, domains)} == {
+        (seen.page.id, one.id) for seen in projected for one in seen.withheld
+    }
+    curated = review.curated(caller, ["club"])
+    kept, fresh = waiting.outlines(caller, curated), review.open_items(caller, curated)
+    lists = [kept, fresh, waiting.in_full(caller, kept)]
+    assert len({tuple(sorted(item.fingerprint for item in items)) for items in lists}) == 1
+
+
 def check_branch(story, step, pushed):
     books, released = story.club.books, story.oracle.open_markers()
     if step in ("back_up", "collaborator") and books.head(BRANCH):
@@ -89,6 +104,8 @@ def tell(story):
         assert not members or members <= on_pages(club.person("member")), "a member lost what they had"
         for name in {*story.joined[-1:], story.pick(["member", "guest", "visitor", "run", *story.joined])}:
             check_reader(story, name)
+        for caller in (club.person("chair"), club.person("runner"), club.person("member"), club.run()):
+            check_what_is_kept(caller)
         check_branch(story, step, pushed) if story.oracle.repositories else None
     for name in ("member", "guest", "visitor", "run", "runner", "treasurer", *story.joined):
         check_reader(story, name)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from crystalline_web.engrams.fulltext import tokens
 from crystalline_web.engrams.fulltext.query import Query
@@ -36,7 +37,7 @@ def marked(text: str, query: Query) -> list[tuple[str, bool]]:
     """The text in pieces, each with whether it is a word of the query."""
     terms = set(query.terms)
     flags = [False] * len(text)
-    spans = [word.span() for word in _WORD.finditer(text) if _is_among(word[0], terms)]
+    spans = [word.span() for word in _WORD.finditer(text) if _only_stem(word[0]) in terms]
     for term in filter(is_paired, terms):
         spans += [(found.start(), found.start() + len(term)) for found in re.finditer(f"(?={term})", text)]
     for start, end in spans:
@@ -45,9 +46,10 @@ def marked(text: str, query: Query) -> list[tuple[str, bool]]:
     return [(text[start:end], flags[start]) for start, end in zip(edges, [*edges[1:], None], strict=False)]
 
 
-def _is_among(word: str, terms: set[str]) -> bool:
+@lru_cache(maxsize=20_000)
+def _only_stem(word: str) -> str | None:
     stems = tokens.stems(word)
-    return len(stems) == 1 and stems[0] in terms
+    return stems[0] if len(stems) == 1 else None
 
 
 def _best_place(markdown: str, terms: list[str]) -> int:

@@ -1,0 +1,74 @@
+"""Counting and ordering the Review without projecting every page in it on every request.
+
+For each curator it keeps the outline of each domain's items, until that domain, a source of it or access
+changes. An outline is never shown: the items of one screenful are found afresh.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple, cast
+
+from crystalline_web.access.caller import Caller
+from crystalline_web.access.facts import DomainFacts
+from reflection import too_wide
+from reflection.queries import review
+from reflection.queue import sources
+from reflection.queue.items import Item, Scope, ordered
+from reflection.queue.revisions import Kept
+
+# How many curators' outlines are kept at a time.
+_CURATORS = 64
+
+
+class _Sight(NamedTuple):
+    """Beside the snapshot, all that decides what a caller sees. Leases and lists run out with time."""
+
+    reader: int
+    run_domains: tuple[str, ...] | None
+    opens: tuple[int, ...]
+    scan: str
+
+
+def _kept(caller: Caller) -> Kept[Item]:
+    opens = tuple(domain.id for domain in caller.engram_domains)
+    by_sight = caller.snapshot.memo.setdefault("outlines", lru_cache(_CURATORS)(lambda _: Kept()))
+    sight = _Sight(caller.reader, caller.run_domains, opens, too_wide.last_scan())
+    return cast(Callable[[_Sight], Kept[Item]], by_sight)(sight)
+
+
+def _unordered(caller: Caller, domains: Sequence[DomainFacts]) -> list[Item]:
+    def look(ids: Collection[int]) -> dict[int, list[Item]]:
+        changed, found = Scope(caller, [scope.by_id[pk] for pk in ids]), defaultdict(list)
+        for finder, find in enumerate(review.FINDERS):
+            for item in find(changed):
+                outline = replace(item, title=None, heading=None, details=dict, finder=finder)
+                found[caller.snapshot.domains[item.domain].id].append(outline)
+        return found
+
+    if not domains:
+        return []
+    scope = Scope(caller, domains)
+    tokens = {pk: (scope.revisions.get(pk), outside) for pk, outside in sources.elsewhere(scope).items()}
+    return _kept(caller).of(scope.by_id, tokens, look)
+
+
+def outlines(caller: Caller, domains: Sequence[DomainFacts]) -> list[Item]:
+    """`review.open_items` without titles, headings and details."""
+    return ordered(_unordered(caller, domains))
+
+
+def count(caller: Caller) -> int:
+    return len(_unordered(caller, review.curated(caller)))
+
+
+def in_full(caller: Caller, chosen: Sequence[Item]) -> list[Item]:
+    """The items of these outlines as they are now. One that has just been cleared is left out."""
+    found: dict[tuple[str, str], Item] = {}
+    for finder in {one.finder for one in chosen}:
+        own = [one for one in chosen if one.finder == finder]
+        domains = review.curated(caller, [one.domain for one in own])
+        scope = Scope(caller, domains, {one.page for one in own})
+        found |= {(item.domain, item.fingerprint): item for item in review.FINDERS[finder](scope)}
+    return [found[key] for one in chosen if (key := (one.domain, one.fingerprint)) in found]

@@ -1,0 +1,56 @@
+"""The sections that are too wide, found without loading a page. They are the same for every reader."""
+
+from collections.abc import Collection
+from typing import Any, NamedTuple, cast
+
+from crystalline_web.access.facts import Snapshot
+from crystalline_web.engrams import sql
+from reflection import clearing
+from reflection.clearing import Cited
+from reflection.judge import Judge
+from reflection.models import Citation
+from reflection.queue.revisions import Kept, Tokens
+
+
+class Wide(NamedTuple):
+    judge: Judge
+    section: Cited
+
+
+_foreign = Kept[Cited]()
+
+
+def foreign(ids: Collection[int], tokens: Tokens) -> dict[int, list[Cited]]:
+    """Every section that cites another domain, by the id of its own."""
+    return _foreign.by_domain(
+        ids, tokens, lambda ids: clearing.cited(Citation.objects.filter(domain__in=ids))
+    )
+
+
+def last_scan() -> str:
+    """A scan widens clearances, and moves neither the epoch nor a revision."""
+    return "".join(epoch for (epoch,) in sql.rows("SELECT epoch FROM reflection_scanned"))
+
+
+def _kept(snapshot: Snapshot, name: str) -> Kept[Any]:
+    return cast(Kept[Any], snapshot.memo.setdefault((name, last_scan()), Kept()))
+
+
+def judges(snapshot: Snapshot, ids: Collection[int], tokens: Tokens) -> dict[int, Judge]:
+    """A yes or a clearance changes only with its domain's revision, or in a scan."""
+
+    def look(ids: Collection[int]) -> dict[int, list[Judge]]:
+        return {pk: [Judge(snapshot, snapshot.domains_by_id[pk])] for pk in ids}
+
+    return {judge.domain.id: judge for judge in _kept(snapshot, "judges").of(ids, tokens, look)}
+
+
+def sections(snapshot: Snapshot, ids: Collection[int], tokens: Tokens) -> list[Wide]:
+    def look(ids: Collection[int]) -> dict[int, list[Wide]]:
+        cited = foreign(ids, tokens)
+        return {
+            pk: [Wide(judge, one) for one in cited[pk] if judge.too_wide(one.page, one.trace)]
+            for pk, judge in judges(snapshot, ids, tokens).items()
+        }
+
+    return _kept(snapshot, "too wide").of(ids, tokens, look)
