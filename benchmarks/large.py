@@ -70,7 +70,7 @@ def report(chosen: Iterable[Row], *, as_json: bool) -> None:
 
 def profile(chosen: Iterable[Row]) -> None:
     for row in chosen:
-        profiler = cProfile.Profile(time.process_time)
+        profiler = cProfile.Profile()
         row.before(0)
         row.work(0)
         for number in range(1, 4):

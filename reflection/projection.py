@@ -178,16 +178,7 @@ class Seen:
         return token(self.page.checksum) if self.withheld else self.page.checksum
 
     def may_name(self, source: Source) -> bool:
-        return self._opens(source.domain or self.domain.name)
-
-    def _opens(self, name: str) -> bool:
-        if name not in self._open:
-            self._open[name] = self.caller.may_open(name)
-        return self._open[name]
-
-    @cached_property
-    def _open(self) -> dict[str, bool]:
-        return {}
+        return self.caller.may_open(source.domain or self.domain.name)
 
     def section(self, name: str) -> Section:
         """By id, heading or `_top`."""
@@ -199,7 +190,7 @@ class Seen:
         if self.content.traces or self.content is not self.page.content:
             return self._view(right)
         cited = ((domain.id, source.engram) for one in self.content.sections for source in one.sources)
-        states = tuple(lookup.states(cited).items()) if self._opens(domain.name) else None
+        states = tuple(lookup.states(cited).items()) if self.caller.may_open(domain.name) else None
         if not (kept := _kept_view(domain.name, self.page, right, states)):
             kept.append(self._view(right, dict(states or ())))
         return kept[0]
@@ -232,7 +223,7 @@ class Seen:
     def _section_view(self, section: Section, sources: Sequence[SourceView], right: PageRight) -> SectionView:
         disclosed, too_wide = [], []
         for name, release in section.trace.draws_on:
-            if self._opens(name) and not self.judge.passes(name):
+            if self.caller.may_open(name) and not self.judge.passes(name):
                 if yes := self.judge.released_by(self.page.id, name, release):
                     disclosed.append(Disclosure(name, yes.giver_name, yes.given_at))
                 elif right == PageRight.CURATE:

@@ -17,14 +17,12 @@ class Wide(NamedTuple):
     section: Cited
 
 
-_foreign = Kept[Cited]()
+_foreign = Kept[int, Cited]()
 
 
 def foreign(ids: Collection[int], tokens: Tokens) -> dict[int, list[Cited]]:
     """Every section that cites another domain, by the id of its own."""
-    return _foreign.by_domain(
-        ids, tokens, lambda ids: clearing.cited(Citation.objects.filter(domain__in=ids))
-    )
+    return _foreign.by_key(ids, tokens, lambda ids: clearing.cited(Citation.objects.filter(domain__in=ids)))
 
 
 def last_scan() -> str:
@@ -32,8 +30,8 @@ def last_scan() -> str:
     return "".join(epoch for (epoch,) in sql.rows("SELECT epoch FROM reflection_scanned"))
 
 
-def _kept(snapshot: Snapshot, name: str) -> Kept[Any]:
-    return cast(Kept[Any], snapshot.memo.setdefault((name, last_scan()), Kept()))
+def _kept(snapshot: Snapshot, name: str) -> Kept[int, Any]:
+    return cast(Kept[int, Any], snapshot.memo.setdefault((name, last_scan()), Kept()))
 
 
 def judges(snapshot: Snapshot, ids: Collection[int], tokens: Tokens) -> dict[int, Judge]:

@@ -209,8 +209,14 @@ class Caller:
 
     def may_open(self, name: str) -> bool:
         """Whether it reads that domain's engrams. What is left of a domain that is gone is for admins."""
-        domain = self.snapshot.domains.get(name)
-        return self.is_admin if domain is None else bool(self.right(domain))
+        if name not in self._opens:
+            domain = self.snapshot.domains.get(name)
+            self._opens[name] = self.is_admin if domain is None else bool(self.right(domain))
+        return self._opens[name]
+
+    @cached_property
+    def _opens(self) -> dict[str, bool]:
+        return {}
 
     @cached_property
     def engram_domains(self) -> list[DomainFacts]:

@@ -1,7 +1,7 @@
 """One page, a domain's pages, and the pages that changed lately."""
 
 from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from crystalline_web.access.caller import Caller
 from crystalline_web.access.facts import DomainFacts
@@ -59,17 +59,22 @@ def seen_pages(caller: Caller, ids: Collection[int]) -> Iterator[Seen]:
             yield Seen(caller, served[page.domain_id], page, judges[page.domain_id] if len(ids) > 1 else None)
 
 
-def _listed(caller: Caller, domains: Sequence[DomainFacts], newest: int | None = None) -> list[Listed]:
-    """A withheld section lends a page neither its title nor its time."""
-    names = {domain.id: domain.name for domain in domains}
-    partly = {one.page for one in withheld(caller, domains)}
-    latest = f" ORDER BY changed_at DESC LIMIT {newest + len(partly):d}" if newest else ""
-    rows = sql.rows(
-        f"SELECT id, domain_id, path, title, changed_at FROM reflection_page WHERE {sql.among('domain_id')} "
+def _rows(caller: Caller, domains: Sequence[DomainFacts], newest: int | None = None) -> list[Any]:
+    # Adding 0 keeps the planner from the index of domains, so that it walks the one of times.
+    among = sql.among("domain_id + 0" if newest else "domain_id")
+    latest = f" ORDER BY changed_at DESC LIMIT {newest:d}" if newest else ""
+    return sql.rows(
+        f"SELECT id, domain_id, path, title, changed_at FROM reflection_page WHERE {among} "
         f"AND NOT gone AND (trusted OR %s){latest}",
-        sql.listed(names),
+        sql.listed(domain.id for domain in domains),
         caller.is_admin,
     )
+
+
+def _listed(caller: Caller, domains: Sequence[DomainFacts], rows: list[Any]) -> list[Listed]:
+    """A withheld section lends a page neither its title nor its time."""
+    names, homes = {domain.id: domain.name for domain in domains}, {row[1] for row in rows}
+    partly = {one.page for one in withheld(caller, [one for one in domains if one.id in homes])}
     found = {
         pk: Listed(names[domain], path, title or projection.name_of(path), at)
         for pk, domain, path, title, at in rows
@@ -82,7 +87,8 @@ def _listed(caller: Caller, domains: Sequence[DomainFacts], newest: int | None =
 
 def tree(caller: Caller, domain: str) -> list[Listed]:
     """By path."""
-    return sorted(_listed(caller, [projection.served_domain(caller, domain)]))
+    domains = [projection.served_domain(caller, domain)]
+    return sorted(_listed(caller, domains, _rows(caller, domains)))
 
 
 def titles(caller: Caller, domain: DomainFacts) -> list[tuple[str, str]]:
@@ -102,7 +108,14 @@ def titles(caller: Caller, domain: DomainFacts) -> list[tuple[str, str]]:
 
 
 def recent(caller: Caller, limit: int = 20) -> list[Listed]:
-    return sorted(_listed(caller, reflecting(caller), limit), key=lambda one: (-one.changed_at, one))[:limit]
+    """To a caller a page is at most as new as its row says, so rows are read until none further can count."""
+    domains, wanted = reflecting(caller), 2 * limit + 1
+    while True:
+        rows = _rows(caller, domains, wanted)
+        found = sorted(_listed(caller, domains, rows), key=lambda one: (-one.changed_at, one))[:limit]
+        if len(rows) < wanted or all(one.changed_at > rows[-1][-1] for one in found):
+            return found
+        wanted *= 4
 
 
 def citing(caller: Caller, domain: str, permalink: str) -> list[Listed]:

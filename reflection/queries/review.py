@@ -12,7 +12,7 @@ from reflection.models import Page
 from reflection.projection import Seen
 from reflection.queries import pages
 from reflection.queue import assets, feedback, sources, structure, unreflected
-from reflection.queue.items import Item, Row, Scope, on_page, ordered
+from reflection.queue.items import Item, Row, Scope, in_order, on_page, ranked
 
 
 def too_wide_for(seen: Seen, section: Section) -> list[str]:
@@ -37,7 +37,7 @@ def _too_wide(scope: Scope) -> Iterator[Item]:
     doubtful = {
         one.page
         for judge, one in too_wide.sections(caller.snapshot, scope.by_id, scope.revisions)
-        if any(map(caller.may_open, judge.too_wide(one.page, one.trace)))
+        if scope.covers(one.page) and any(map(caller.may_open, judge.too_wide(one.page, one.trace)))
     }
     for seen in scope.pages(doubtful):
         for section in seen.content.sections:
@@ -88,7 +88,7 @@ FINDERS = (
 def open_items(caller: Caller, domains: Sequence[DomainFacts]) -> list[Item]:
     """`domains` come from `curated`."""
     scope = Scope(caller, domains)
-    return ordered(item for find in FINDERS for item in find(scope)) if domains else []
+    return in_order(ranked(item for find in FINDERS for item in find(scope))) if domains else []
 
 
 def holding(caller: Caller, domain: DomainFacts) -> list[Row]:

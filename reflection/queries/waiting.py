@@ -15,7 +15,7 @@ from crystalline_web.access.facts import DomainFacts
 from reflection import too_wide
 from reflection.queries import review
 from reflection.queue import sources
-from reflection.queue.items import Item, Scope, ordered
+from reflection.queue.items import Item, Ranked, Scope, in_order, ranked
 from reflection.queue.revisions import Kept
 
 # How many curators' outlines are kept at a time.
@@ -31,21 +31,21 @@ class _Sight(NamedTuple):
     scan: str
 
 
-def _kept(caller: Caller) -> Kept[Item]:
+def _kept(caller: Caller) -> Kept[int, Ranked]:
     opens = tuple(domain.id for domain in caller.engram_domains)
     by_sight = caller.snapshot.memo.setdefault("outlines", lru_cache(_CURATORS)(lambda _: Kept()))
     sight = _Sight(caller.reader, caller.run_domains, opens, too_wide.last_scan())
-    return cast(Callable[[_Sight], Kept[Item]], by_sight)(sight)
+    return cast(Callable[[_Sight], Kept[int, Ranked]], by_sight)(sight)
 
 
-def _unordered(caller: Caller, domains: Sequence[DomainFacts]) -> list[Item]:
-    def look(ids: Collection[int]) -> dict[int, list[Item]]:
+def _unordered(caller: Caller, domains: Sequence[DomainFacts]) -> list[Ranked]:
+    def look(ids: Collection[int]) -> dict[int, list[Ranked]]:
         changed, found = Scope(caller, [scope.by_id[pk] for pk in ids]), defaultdict(list)
         for finder, find in enumerate(review.FINDERS):
             for item in find(changed):
                 outline = replace(item, title=None, heading=None, details=dict, finder=finder)
                 found[caller.snapshot.domains[item.domain].id].append(outline)
-        return found
+        return {pk: ranked(items) for pk, items in found.items()}
 
     if not domains:
         return []
@@ -56,7 +56,7 @@ def _unordered(caller: Caller, domains: Sequence[DomainFacts]) -> list[Item]:
 
 def outlines(caller: Caller, domains: Sequence[DomainFacts]) -> list[Item]:
     """`review.open_items` without titles, headings and details."""
-    return ordered(_unordered(caller, domains))
+    return in_order(_unordered(caller, domains))
 
 
 def count(caller: Caller) -> int:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
+from operator import itemgetter
 from typing import Any
 
 from crystalline_web import files
@@ -125,8 +126,11 @@ class Scope:
     def judges(self) -> dict[int, Judge]:
         return too_wide.judges(self.caller.snapshot, self.by_id, self.revisions)
 
+    def covers(self, page: int) -> bool:
+        return self._only is None or page in self._only
+
     def pages(self, ids: Collection[int]) -> list[Seen]:
-        return self.projected([pk for pk in ids if self._only is None or pk in self._only])
+        return self.projected(list(filter(self.covers, ids)))
 
     def projected(self, ids: Collection[int]) -> list[Seen]:
         if unseen := [pk for pk in ids if pk not in self._seen]:
@@ -137,13 +141,23 @@ class Scope:
         return [self._seen[pk] for pk in ids if pk in self._seen]
 
 
-def ordered(items: Iterable[Item]) -> list[Item]:
+Ranked = tuple[tuple[object, ...], Item]
+
+
+def ranked(items: Iterable[Item]) -> list[Ranked]:
     """By section, the one that has waited longest first. In a section: feedback, updates, then threads."""
     groups: dict[tuple[str, str, int, str], list[Item]] = {}
     for item in items:
         groups.setdefault((item.domain, item.path or "", item.position, item.section or ""), []).append(item)
-    places = sorted(groups, key=lambda place: (min(item.since for item in groups[place]), place))
-    return [item for place in places for item in sorted(groups[place], key=_within_section)]
+    found: list[Ranked] = []
+    for place, group in groups.items():
+        since = min(item.since for item in group)
+        found += (((since, *place, *_within_section(item)), item) for item in group)
+    return sorted(found, key=itemgetter(0))
+
+
+def in_order(items: Iterable[Ranked]) -> list[Item]:
+    return [item for _, item in sorted(items, key=itemgetter(0))]
 
 
 def _within_section(item: Item) -> tuple[int, bool, float, str, str]:

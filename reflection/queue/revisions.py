@@ -10,9 +10,10 @@ from typing import Generic, TypeVar
 from crystalline_web.engrams import sql
 from reflection.queue.models import Revision
 
+Key = TypeVar("Key")
 Found = TypeVar("Found")
 Tokens = Mapping[int, object]
-Look = Callable[[Collection[int]], Mapping[int, list[Found]]]
+Look = Callable[[Collection[Key]], Mapping[Key, list[Found]]]
 
 _TABLE = Revision._meta.db_table
 
@@ -29,22 +30,24 @@ def current() -> dict[int, str]:
     return dict(sql.rows(f"SELECT domain_id, token FROM {_TABLE}"))
 
 
-class Kept(Generic[Found]):
-    """`look` takes the ids of the domains whose tokens have changed, and gives what it finds by id."""
+class Kept(Generic[Key, Found]):
+    """A key is a domain's id, mostly. `look` takes the keys whose tokens have changed."""
 
     def __init__(self) -> None:
-        self._kept: dict[int, tuple[object, list[Found]]] = {}
+        self._kept: dict[Key, tuple[object, list[Found]]] = {}
 
-    def by_domain(self, ids: Collection[int], tokens: Tokens, look: Look[Found]) -> dict[int, list[Found]]:
+    def by_key(
+        self, keys: Collection[Key], tokens: Mapping[Key, object], look: Look[Key, Found]
+    ) -> dict[Key, list[Found]]:
         """`tokens` were read before this, so a change in between makes the next call look again."""
-        known = {pk: kept[1] for pk in ids if (kept := self._kept.get(pk)) and kept[0] == tokens.get(pk)}
-        if unknown := [pk for pk in ids if pk not in known]:
+        known = {key: kept[1] for key in keys if (kept := self._kept.get(key)) and kept[0] == tokens.get(key)}
+        if unknown := [key for key in keys if key not in known]:
             found = look(unknown)
-            for pk in unknown:
-                known[pk] = found.get(pk, [])
-                self._kept[pk] = (tokens.get(pk, ""), known[pk])
+            for key in unknown:
+                known[key] = found.get(key, [])
+                self._kept[key] = (tokens.get(key, ""), known[key])
         return known
 
-    def of(self, ids: Collection[int], tokens: Tokens, look: Look[Found]) -> list[Found]:
-        known = self.by_domain(ids, tokens, look)
-        return [one for pk in ids for one in known[pk]]
+    def of(self, keys: Collection[Key], tokens: Mapping[Key, object], look: Look[Key, Found]) -> list[Found]:
+        known = self.by_key(keys, tokens, look)
+        return [one for key in keys for one in known[key]]

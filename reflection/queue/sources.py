@@ -15,10 +15,12 @@ from reflection.queue.revisions import Kept
 _STALE = (
     "SELECT c.domain_id, c.page_id, c.section, c.source, c.engram, "
     "e.title, e.checksum, e.retired, e.changed_at "
-    "FROM reflection_citation c {join} LEFT JOIN engrams_engram e ON e.domain_id = {home} "
-    "AND e.permalink = c.engram WHERE {among} AND c.source {test} '' "
+    "FROM reflection_citation c LEFT JOIN engrams_engram e ON e.domain_id = {home} "
+    "AND e.permalink = c.engram WHERE {among} AND c.source = %s "
     "AND (e.id IS NULL OR e.retired OR e.checksum != c.checksum)"
 )
+# A citing domain's id, and the name of the domain that it cites.
+_Pair = tuple[int, str]
 
 
 class _Stale(NamedTuple):
@@ -39,19 +41,30 @@ class _Stale(NamedTuple):
         return spelled | ({"domain": self.domain} if self.domain else {})
 
 
-def _look(ids: Collection[int], *, foreign: bool) -> dict[int, list[Any]]:
-    found, among = defaultdict(list), sql.among("c.domain_id")
-    statement = (
-        _STALE.format(join="JOIN domains_domain d ON d.name = c.source", home="d.id", among=among, test=">")
-        if foreign
-        else _STALE.format(join="", home="c.domain_id", among=among, test="=")
-    )
-    for row in sql.rows(statement, sql.listed(ids)):
+def _own_stale(ids: Collection[int]) -> dict[int, list[Any]]:
+    found = defaultdict(list)
+    for row in sql.rows(
+        _STALE.format(home="c.domain_id", among=sql.among("c.domain_id")), sql.listed(ids), ""
+    ):
         found[row[0]].append(row)
     return found
 
 
-_own, _foreign, _cited = Kept[Any](), Kept[Any](), Kept[str]()
+def _foreign_stale(pairs: Collection[_Pair]) -> dict[_Pair, list[Any]]:
+    citing, found = defaultdict(list), defaultdict(list)
+    for pk, name in pairs:
+        citing[name].append(pk)
+    home = "(SELECT id FROM domains_domain WHERE name = %s)"
+    for name, ids in citing.items():
+        for row in sql.rows(
+            _STALE.format(home=home, among=sql.among("c.domain_id")), name, sql.listed(ids), name
+        ):
+            found[row[0], name].append(row)
+    return found
+
+
+_own, _foreign, _by_pair = Kept[int, Any](), Kept[int, Any](), Kept[_Pair, Any]()
+_cited = Kept[int, str]()
 
 
 class Elsewhere(NamedTuple):
@@ -69,10 +82,16 @@ def elsewhere(scope: Scope) -> dict[int, Elsewhere]:
             for pk, sections in too_wide.foreign(ids, scope.revisions).items()
         }
 
-    domains, cited = scope.caller.snapshot.domains, _cited.by_domain(scope.by_id, scope.revisions, names)
+    def stale_rows(ids: Collection[int]) -> dict[int, list[Any]]:
+        """A write moves the token of every domain that cites its own, but of only one of their pairs."""
+        pairs = {(pk, name): (scope.revisions.get(pk), by_name.get(name)) for pk in ids for name in cited[pk]}
+        found = _by_pair.by_key(pairs, pairs, _foreign_stale)
+        return {pk: [row for name in cited[pk] for row in found[pk, name]] for pk in ids}
+
+    domains, cited = scope.caller.snapshot.domains, _cited.by_key(scope.by_id, scope.revisions, names)
     by_name = {name: scope.revisions.get(domain.id, "") for name, domain in domains.items()}
     tokens = {pk: (scope.revisions.get(pk), *map(by_name.get, names)) for pk, names in cited.items()}
-    rows = _foreign.by_domain(scope.by_id, tokens, partial(_look, foreign=True))
+    rows = _foreign.by_key(scope.by_id, tokens, stale_rows)
     unread = {pk for (pk,) in sql.rows("SELECT domain_id FROM engrams_folder WHERE unavailable > ''")}
     there = {name for name, domain in domains.items() if domain.id not in unread}
     return {pk: Elsewhere(rows[pk], [name for name in cited[pk] if name not in there]) for pk in cited}
@@ -82,7 +101,7 @@ def stale(scope: Scope) -> Iterator[Item]:
     """A source in a domain that the caller may not open raises nothing, whatever happens to it."""
     outside = elsewhere(scope).values()
     away = set(filter(scope.caller.may_open, {name for one in outside for name in one.away}))
-    rows = _own.of(scope.by_id, scope.revisions, partial(_look, foreign=False))
+    rows = _own.of(scope.by_id, scope.revisions, _own_stale)
     rows += [row for one in outside for row in one.stale]
     named = {name for name in {row[3] for row in rows} - away if not name or scope.caller.may_open(name)}
     found: dict[int, dict[tuple[str, str], list[_Stale]]] = defaultdict(lambda: defaultdict(list))

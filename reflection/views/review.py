@@ -21,7 +21,7 @@ from reflection.queries import review, waiting
 from reflection.queue.items import Row
 from reflection.suggestions import queries as suggestions
 
-_PER_PAGE = 50
+_PER_PAGE = 25
 _GROUPS = {
     "Cites a domain fewer people read": ("source_too_wide",),
     "Cannot be read on disk": ("page_unreadable",),
@@ -39,8 +39,10 @@ def queue(request: Request, domain: str = "") -> HttpResponse:
     caller, page = signed_in(request), max(number(request.GET.get("page")), 1)
     if not (domains := review.curated(caller, [domain] if domain else [])) and domain:
         caller.writable_page_domain(domain, PageRight.CURATE)
-    items = sorted(waiting.outlines(caller, domains), key=lambda item: (_RANKS[item.what], not item.blocking))
-    sizes, groups = Counter(_RANKS[item.what][1] for item in items), defaultdict(list)
+    items = sorted(
+        waiting.outlines(caller, domains), key=lambda item: 2 * _RANKS[item.what][0] - item.blocking
+    )
+    sizes, groups = Counter([_RANKS[item.what][1] for item in items]), defaultdict(list)
     for item in waiting.in_full(caller, items[(page - 1) * _PER_PAGE :][:_PER_PAGE]):
         more = {"since": item.since, "fingerprint": item.fingerprint}
         groups[_RANKS[item.what][1]].append(_shown(caller, item.row(0, caller.now)) | more)
