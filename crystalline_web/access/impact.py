@@ -1,6 +1,6 @@
 """What a change of access would bring about, found by making it and rolling it back."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -38,6 +38,10 @@ class Finding(NamedTuple):
     key: str = ""
 
 
+# By a key that stays the same across the change. Only those that come or go are put into words.
+Troubles = dict[object, Callable[[], Iterable[Finding]]]
+
+
 @dataclass(frozen=True)
 class Impact:
     findings: tuple[Finding, ...]
@@ -73,8 +77,10 @@ def attempt(caller: Caller, change: Change, keep: Callable[[Impact], bool]) -> I
         change(asker)
         after = asker.refreshed().snapshot
         coming = _troubles(asker, after)
-        cleared = {one._replace(kind="cleared") for one in standing - coming if one.kind == "too_wide"}
-        impact = Impact(tuple(sorted({*(coming - standing), *cleared, *_audiences(asker, after)})))
+        over = (one for key in standing.keys() - coming.keys() for one in standing[key]())
+        cleared = {one._replace(kind="cleared") for one in over if one.kind == "too_wide"}
+        new = (one for key in coming.keys() - standing.keys() for one in coming[key]())
+        impact = Impact(tuple(sorted({*new, *cleared, *_audiences(asker, after)})))
         transaction.set_rollback(not keep(impact))
     return impact
 
@@ -83,11 +89,11 @@ def rehearse(caller: Caller, change: Change) -> Impact:
     return attempt(caller, change, lambda _impact: False)
 
 
-def _troubles(asker: Caller, snapshot: Snapshot) -> set[Finding]:
+def _troubles(asker: Caller, snapshot: Snapshot) -> Troubles:
     answers: list[tuple[object, Any]] = [
         *signals.troubles_wanted.send(Impact, asker=asker, snapshot=snapshot)
     ]
-    return {finding for _, findings in answers for finding in findings}
+    return {key: tell for _, troubles in answers for key, tell in troubles.items()}
 
 
 def _audiences(asker: Caller, after: Snapshot) -> Iterator[Finding]:

@@ -17,7 +17,7 @@ domain_added = Signal()
 # In the transaction that ends a lease: `lease`, and `expired` when another runner took it over.
 lease_ended = Signal()
 
-# Before and after a change that is being tried out. Receivers return the `impact.Finding`s that stand
+# Before and after a change that is being tried out. Receivers return the `impact.Troubles` that stand
 # under `snapshot` (too-wide sections, ended yeses, held pages) and that `asker` may know of.
 troubles_wanted = Signal()
 

@@ -20,6 +20,7 @@ from crystalline_web import config
 from crystalline_web.api.problems import problem_details
 from crystalline_web.errors import NotFound, Refusal, TooLarge
 from crystalline_web.serve import addresses, instance
+from crystalline_web.serve.turns import InTurn
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +36,7 @@ class Application:
         ]
         self.web_only = web_only
         self.indexed = threading.Event()
-        self._django = cast(ASGIApp, WSGIMiddleware(cast(Any, WSGIHandler()), workers=8))
+        self._django = InTurn(cast(ASGIApp, WSGIMiddleware(cast(Any, WSGIHandler()), workers=8)))
         self._mcp: ASGIApp = _refusal(NotFound("this process serves the web alone; /mcp is on the main one"))
         self._lifespan = Router(lifespan=self._running).lifespan
         get_resolver().reverse_dict  # noqa: B018  Loads every view now rather than in the first request.

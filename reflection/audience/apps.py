@@ -18,7 +18,7 @@ class AudienceConfig(AppConfig):
 def _troubles(asker: Any, snapshot: Any, **_: Any) -> Any:
     from reflection.audience.queries.troubles import troubles
 
-    return list(troubles(asker, snapshot))
+    return troubles(asker, snapshot)
 
 
 def _status(caller: Any, domains: Any, **_: Any) -> Any:

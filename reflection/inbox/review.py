@@ -55,13 +55,17 @@ def _alike(snapshot: Snapshot, domain: DomainFacts) -> list[frozenset[int]]:
     sources = list(cited.distinct())
     spelled = Clearance.objects.filter(domain=domain.id).values_list("readers", flat=True)
     cleared = list(map(readers.read, spelled.distinct()))
-    groups = defaultdict(set)
-    for reader in rule.engram_readers(snapshot, domain):
-        caller = Caller(snapshot, reader, "job")
-        if caller.account and caller.page_right(domain) == PageRight.CURATE:
-            marks = (caller.is_admin, *map(caller.may_open, sources), *(reader in one for one in cleared))
-            groups[marks].add(reader)
-    return list(map(frozenset, groups.values()))
+    accounts = rule.engram_readers(snapshot, domain) & snapshot.accounts.keys()
+    groups = [
+        frozenset(one for one in accounts if rule.page_right(snapshot, one, domain) == PageRight.CURATE)
+    ]
+    opening = (
+        rule.engram_readers(snapshot, snapshot.domains[name]) for name in sources if name in snapshot.domains
+    )
+    for some in {rule.admins(snapshot), *opening, *cleared}:
+        groups = [part for group in groups for part in (group & some, group - some) if part]
+    # A collaborator list that has grown too old closes the domain to all but admins.
+    return [one for one in groups if Caller(snapshot, min(one), "job").page_right(domain) == PageRight.CURATE]
 
 
 def _cause(snapshot: Snapshot, item: Item) -> int:

@@ -1,10 +1,12 @@
 """The `serve` process."""
 
+import asyncio
 import json
 import logging
 import os
 import socket
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -13,6 +15,7 @@ from crystalline_web.access.actions import accounts
 from crystalline_web.jobs import actions as jobs
 from crystalline_web.jobs.models import Job
 from crystalline_web.serve import addresses, instance, logs
+from crystalline_web.serve.turns import InTurn
 from tests.processes import crystalline, eventually, shared_environment
 
 LEASE = "/api/v1/domains/club/leases/reflect"
@@ -100,3 +103,19 @@ def test_a_log_line_holds_no_text_of_an_error_and_no_secret(logger):
     entry = logs.entry(record)
     assert entry["error"] == "KeyError" and "test_serve.py" in entry["frames"][0]
     assert not any(secret in json.dumps(entry) for secret in ("zebra", "xxxx", "hunter2"))
+
+
+def test_a_slow_request_keeps_no_other_from_its_turn():
+    async def story():
+        released, order = asyncio.Event(), []
+
+        async def application(scope, _receive, _send):
+            await released.wait() if scope == "slow" else released.set()
+            order.append(scope)
+
+        door = InTurn(application)
+        await asyncio.wait_for(asyncio.gather(door("slow", None, None), door("quick", None, None)), 30)
+        return order
+
+    with ThreadPoolExecutor() as pool:
+        assert pool.submit(asyncio.run, story()).result() == ["quick", "slow"]

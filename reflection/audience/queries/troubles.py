@@ -1,43 +1,49 @@
 """What stands wrong under one snapshot, as far as the Review would tell one curator."""
 
-from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 
 from crystalline_web.access.caller import Caller
 from crystalline_web.access.facts import Snapshot
-from crystalline_web.access.impact import Finding
+from crystalline_web.access.impact import Finding, Troubles
 from crystalline_web.markup.sections import TOP
-from reflection import clearing
-from reflection.judge import Given, Judge
-from reflection.models import Citation
+from reflection import too_wide
+from reflection.judge import Given
 from reflection.projection import Seen
 from reflection.queries import pages, review
+from reflection.queue import revisions
 
 
-def troubles(asker: Caller, snapshot: Snapshot) -> Iterator[Finding]:
+def troubles(asker: Caller, snapshot: Snapshot) -> Troubles:
     """`snapshot` may be of a change that is being tried out; the asker's own rights are from before it."""
     curated = [domain.id for domain in review.curated(asker) if domain.id in snapshot.domains_by_id]
-    wide: dict[int, list[tuple[str, str]]] = defaultdict(list)
-    ended: dict[int, list[Given]] = defaultdict(list)
-    for domain, sections in clearing.cited(Citation.objects.filter(domain__in=curated)).items():
-        judge = Judge(snapshot, snapshot.domains_by_id[domain])
-        for one in sections:
-            for source in filter(asker.may_open, judge.too_wide(one.page, one.trace)):
-                wide[one.page].append((one.section, source))
+    tokens, found = revisions.current(), Troubles()
+    for judge, one in too_wide.sections(snapshot, curated, tokens):
+        for source in filter(asker.may_open, judge.too_wide(one.page, one.trace)):
+            found[one.page, one.section, source] = partial(_wide, asker, one.page, one.section, source)
+            if asker.snapshot.domains_by_id[judge.domain.id].repo:
+                found["held", one.page] = partial(_held, asker, one.page)
+    for judge in too_wide.judges(snapshot, curated, tokens).values():
         for yes in (yes for given in judge.yeses.values() for yes in given):
             if not yes.holds and asker.may_open(yes.source):
-                ended[yes.page].append(yes)
-    for seen in pages.seen_pages(asker, {*wide, *ended}):
-        name, path = seen.domain.name, seen.page.path
-        for section, source in wide[seen.page.id]:
-            yield Finding(
-                "too_wide", name, f"{path}, {section_name(seen, section)}, draws on {source}", section
-            )
-        if wide[seen.page.id] and seen.domain.repo:
-            yield Finding("held", name, path)
-        for yes in ended[seen.page.id]:
-            text = f"{path}, shared from {yes.source} by {yes.giver_name} on {yes.given_at:%Y-%m-%d}"
-            yield Finding("yeses_ended", name, text, str(yes.id))
+                found["yes", yes.id] = partial(_ended, asker, yes)
+    return found
+
+
+def _wide(asker: Caller, page: int, section: str, source: str) -> Iterator[Finding]:
+    for seen in pages.seen_pages(asker, [page]):
+        text = f"{seen.page.path}, {section_name(seen, section)}, draws on {source}"
+        yield Finding("too_wide", seen.domain.name, text, section)
+
+
+def _held(asker: Caller, page: int) -> Iterator[Finding]:
+    return (Finding("held", seen.domain.name, seen.page.path) for seen in pages.seen_pages(asker, [page]))
+
+
+def _ended(asker: Caller, yes: Given) -> Iterator[Finding]:
+    for seen in pages.seen_pages(asker, [yes.page]):
+        text = f"{seen.page.path}, shared from {yes.source} by {yes.giver_name} on {yes.given_at:%Y-%m-%d}"
+        yield Finding("yeses_ended", seen.domain.name, text, str(yes.id))
 
 
 def section_name(seen: Seen, section: str) -> str:
