@@ -28,8 +28,9 @@ from typing import Any
 
 import httpx2
 
-from benchmarks import library, queue
+from benchmarks import library, pages, queue
 from tests.agents import over_http, said
+from tests.processes import eventually
 from tests.team.stack import Stack
 
 WORDS = ["shelf", "paperback", "meeting", "library", "budget", "sequel", "chapter", "evening", "ledger"]
@@ -135,10 +136,10 @@ async def write(tally: Tally, url: str, token: str, number: int, thread: str) ->
                 tally.written[kind].append(mark)
 
 
-async def crowd(tally: Tally, url: str, cookies: list[str], tokens: list[str], thread: str) -> None:
+async def crowd(tally: Tally, url: str, web: str, cookies: list[str], tokens: list[str], thread: str) -> None:
     await asyncio.gather(
         *(write(tally, url, token, number, thread) for number, token in enumerate(tokens)),
-        *(read(tally, url, cookie, number) for number, cookie in enumerate(cookies)),
+        *(read(tally, web, cookie, number) for number, cookie in enumerate(cookies)),
     )
 
 
@@ -161,14 +162,14 @@ def measure(stack: Stack, given: argparse.Namespace) -> dict[str, Any]:
         stack.start_postgres()
         stack.start_redis()
     cookies, tokens, thread = seed(stack, given.readers, given.writers)
-    url = stack.start_server()["url"]
+    url = web = stack.start_server()["url"]
     if given.team:
         stack.start_beat()
         for number in range(given.workers):
             stack.start_worker(f"worker{number}")
-        url = stack.start_server("web", "--web-only", "--workers", str(given.web))["url"]
+        web = stack.start_server("web", "--web-only", "--workers", str(given.web))["url"]
     tally = Tally(given.seconds)
-    asyncio.run(crowd(tally, url, cookies, tokens, thread))
+    asyncio.run(crowd(tally, url, web, cookies, tokens, thread))
     seconds = time.monotonic() - tally.began
     logged = [
         line for line in stack.logs().splitlines() if re.search(r'(?i:"level": ?"error")|Traceback', line)
@@ -184,7 +185,33 @@ def measure(stack: Stack, given: argparse.Namespace) -> dict[str, Any]:
         ]
         for kind, times in sorted(tally.times.items())
     }
-    return {"rows": rows, "errors": dict(tally.errors), "lost": lost(tally, stack.folder / "club")}
+    found = {"rows": rows, "errors": dict(tally.errors), "lost": lost(tally, stack.folder / "club")}
+    return found | {"pages": pages_alone(f"{web}/d/club/reflection/1.md", cookies[0]), "jobs": jobs_alone()}
+
+
+def pages_alone(url: str, cookie: str) -> float:
+    """A second. wrk, unlike the crowd, leaves the cores to the servers."""
+    return pages.wrk(url, cookie, 32, 10)[1]
+
+
+def jobs_alone() -> float:
+    """A second, of the jobs that mail each account its news, all due at once."""
+    from django.db import transaction
+
+    from crystalline_web.accounts.models import Account
+    from crystalline_web.jobs.actions import enqueue
+    from crystalline_web.jobs.models import Job
+    from reflection.inbox.tasks import MAIL
+
+    with transaction.atomic():
+        for pk in Account.objects.values_list("id", flat=True):
+            enqueue(MAIL, str(pk))
+    waiting = Job.objects.filter(name=MAIL).exclude(key="")
+    asked = waiting.count()
+    eventually(lambda: waiting.count() < asked, 120)
+    began, left = time.monotonic(), waiting.count()
+    eventually(lambda: not waiting.exists(), 120)
+    return left / (time.monotonic() - began)
 
 
 def show(found: dict[str, Any]) -> None:
@@ -194,6 +221,7 @@ def show(found: dict[str, Any]) -> None:
     rate = sum(figures[1] for figures in found["rows"].values())
     errors = sum(found["errors"].values())
     print(f"\n{rate:.0f} requests a second, {errors} errors, {len(found['lost'])} lost writes")
+    print(f"Afterwards, each alone: {found['pages']:.0f} pages a second, {found['jobs']:.0f} jobs a second")
     for line in [*(f"{times} x {error}" for error, times in found["errors"].items()), *found["lost"]][:20]:
         print(line)
 

@@ -142,15 +142,22 @@ def shows_the_page(site: Site) -> bool:
 
 
 def loaded(site: Site, connections: int, seconds: int) -> tuple[float, float]:
+    found = wrk(site.url, site.cookie, connections, seconds)
+    if not shows_the_page(site):
+        raise SystemExit(f"wrong replies from {site.url}")
+    return found
+
+
+def wrk(url: str, cookie: str, connections: int, seconds: int) -> tuple[float, float]:
     """The median in milliseconds, and the requests per second."""
-    options = ["-t1", f"-c{connections}", f"-d{seconds}s", "--latency", "-H", f"Cookie: {site.cookie}"]
-    report = subprocess.run(["wrk", *options, site.url], capture_output=True, text=True, check=True).stdout
+    options = ["-t1", f"-c{connections}", f"-d{seconds}s", "--latency", "-H", f"Cookie: {cookie}"]
+    report = subprocess.run(["wrk", *options, url], capture_output=True, text=True, check=True).stdout
     middle, rate = (
         re.search(r"50%\s+([\d.]+)(us|ms|s)", report),
         re.search(r"Requests/sec:\s+([\d.]+)", report),
     )
-    if "Non-2xx" in report or not (middle and rate and shows_the_page(site)):
-        raise SystemExit(f"wrong replies from {site.url}:\n{report}")
+    if "Non-2xx" in report or not (middle and rate):
+        raise SystemExit(f"wrong replies from {url}:\n{report}")
     return float(middle[1]) * {"us": 0.001, "ms": 1, "s": 1000}[middle[2]], float(rate[1])
 
 

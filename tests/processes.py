@@ -51,6 +51,8 @@ class Server:
     def __init__(self, log_file, *options, env):
         self._log_file = log_file
         with log_file.open("w") as log:
+            # The tests' own process needs this for Playwright. In a server it would hide faults.
+            env = {name: value for name, value in env.items() if name != "DJANGO_ALLOW_ASYNC_UNSAFE"}
             command = [*COMMAND, "serve", "--json", "--http", "127.0.0.1:0", *options]
             self.process = subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=log, text=True)
         try:

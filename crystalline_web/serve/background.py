@@ -66,16 +66,15 @@ def _stop(watcher: Watcher, threads: list[threading.Thread], grace: float) -> No
 
 
 def _celery() -> Callable[[], None]:
-    """Built before any thread starts: Celery's circular imports fail when two threads make them at once."""
+    """Imported before any thread starts: Celery's circular imports fail if two threads make them."""
     from celery.beat import Service
     from celery.worker import state
 
     from crystalline_web.celery import app
 
-    worker = app.WorkController(pool_cls="threads", concurrency=8, prefetch_multiplier=0)
-    beat = Service(app, max_interval=1, scheduler_cls=app.conf.beat_scheduler)
-
     def run() -> None:
+        worker = app.WorkController(pool_cls="threads", concurrency=8, prefetch_multiplier=0)
+        beat = Service(app, max_interval=1, scheduler_cls=app.conf.beat_scheduler)
         _started(worker.start)
         _started(beat.start)
         stopping.wait()

@@ -58,6 +58,7 @@ def test_a_killed_server(club, serve):
             assert whole(name) in server.http.get(url, headers=member).text
         held = server.http.get(f"{API}/reflections/held.md", headers=member).text
         assert "reprint" in held and "walrus" not in held
+        assert '"level": "error"' not in server.log
         if kill < turns - 1:
             writing.clear()
             with ThreadPoolExecutor() as pool:
