@@ -3,8 +3,8 @@
 from typing import Any
 
 from crystalline_web.access.caller import Caller
+from crystalline_web.engrams.dates import utc
 from crystalline_web.engrams.queries import paging
-from reflection.actions.desk import utc
 from reflection.format import threadfile
 from reflection.format.content import Thread
 from reflection.projection import PageView, SectionView

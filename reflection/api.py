@@ -10,11 +10,11 @@ from pydantic import ConfigDict
 from crystalline_web.api.base import BROWSER, Request, router
 from crystalline_web.engrams import downloads
 from crystalline_web.engrams.api import BYTES
+from crystalline_web.engrams.dates import utc
 from crystalline_web.errors import Forbidden
 from crystalline_web.mcp import calls
 from reflection import answers
 from reflection.actions import sharing
-from reflection.actions.desk import utc
 from reflection.answers import Answer
 from reflection.queries import files, history, overview, review, threads
 

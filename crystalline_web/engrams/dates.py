@@ -41,6 +41,11 @@ def day_of(moment: float) -> date:
     return datetime.fromtimestamp(min(max(moment, 0), 2**37), UTC).date()
 
 
+def utc(moment: float) -> str:
+    """As files and answers spell a time."""
+    return datetime.fromtimestamp(moment, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
 def start_of(day: date) -> float:
     return datetime(day.year, day.month, day.day, tzinfo=UTC).timestamp()
 

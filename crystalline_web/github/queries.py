@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from django.db.models import Count
@@ -14,6 +13,7 @@ from crystalline_web.access.queries.status import Problem
 from crystalline_web.accounts.models import Account
 from crystalline_web.config import Origin
 from crystalline_web.domains.models import Repository
+from crystalline_web.engrams.dates import utc
 from crystalline_web.engrams.models import Engram
 from crystalline_web.errors import Forbidden, Invalid, NotFound, Refusal, Unavailable
 from crystalline_web.github import client, credentials, git
@@ -193,7 +193,7 @@ def waiting(caller: Caller) -> list[dict[str, Any]]:
 
 
 def moment(seconds: float) -> str | None:
-    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ") if seconds else None
+    return utc(seconds) if seconds else None
 
 
 def last_pulls() -> dict[int, float]:

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
@@ -64,10 +63,6 @@ def author_of(caller: Caller) -> Author:
         return Author(caller.name, "person", time.time())
     agent = threadfile.spell_name(caller.session.agent)[:50]
     return Author(f"{agent} for {caller.name}" if caller.account else agent, "agent", time.time())
-
-
-def utc(at: float) -> str:
-    return datetime.fromtimestamp(at, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 @dataclass

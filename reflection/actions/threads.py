@@ -6,11 +6,12 @@ from dataclasses import replace
 from crystalline_web import limits
 from crystalline_web.access.caller import Caller, locked
 from crystalline_web.access.facts import PageRight
+from crystalline_web.engrams.dates import utc
 from crystalline_web.errors import Conflict, Forbidden, Invalid
 from crystalline_web.markup import nesting
 from crystalline_web.markup.sections import TOP
 from reflection import index
-from reflection.actions.desk import Desk, utc
+from reflection.actions.desk import Desk
 from reflection.format import anchors, edits, paths, threadfile
 from reflection.format.content import Entry, Thread
 from reflection.projection import Seen

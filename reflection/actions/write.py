@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 from crystalline_web.access.caller import Caller
 from crystalline_web.access.facts import PageRight
+from crystalline_web.engrams.dates import utc
 from crystalline_web.errors import Conflict, Invalid
 from crystalline_web.markup import links, nesting
 from crystalline_web.markup.sections import TOP
 from reflection import clearing, projection, question
 from reflection.actions import sourcing
-from reflection.actions.desk import Desk, under_lock, utc
+from reflection.actions.desk import Desk, under_lock
 from reflection.actions.sourcing import Change
 from reflection.format import edits, paths, threadfile
 from reflection.format.content import Content, Section

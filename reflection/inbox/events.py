@@ -7,7 +7,7 @@ from crystalline_web.access import snapshot as snapshots
 from crystalline_web.access.caller import Caller
 from crystalline_web.access.facts import DomainFacts, Snapshot
 from crystalline_web.engrams import sql
-from reflection.actions.desk import utc
+from crystalline_web.engrams.dates import utc
 from reflection.format.content import Content, Section, Trace
 from reflection.inbox import mentions
 from reflection.inbox.models import Event, Watch

@@ -1,7 +1,6 @@
 """How engrams link to each other, as far as the caller can see."""
 
 from collections.abc import Collection, Iterable
-from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from crystalline_web.access.caller import Caller
@@ -28,7 +27,7 @@ class Edge(NamedTuple):
 
 
 def moment(seconds: float) -> str:
-    return datetime.fromtimestamp(max(seconds, 0), UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return dates.utc(max(seconds, 0))
 
 
 def backlinks(caller: Caller, targets: Collection[Located]) -> list[Edge]:
