@@ -4,12 +4,10 @@ import base64
 from typing import Any, Literal
 
 from django.http import HttpResponse
-from ninja import Body, Field, Schema, Status
-from pydantic import ConfigDict
+from ninja import Body, Field, Status
 
-from crystalline_web.api.base import BROWSER, Request, router
+from crystalline_web.api.base import BROWSER, BYTES, Request, Strict, router
 from crystalline_web.engrams import downloads
-from crystalline_web.engrams.api import BYTES
 from crystalline_web.engrams.dates import utc
 from crystalline_web.errors import Forbidden
 from crystalline_web.mcp import calls
@@ -23,11 +21,7 @@ REFLECTION = "/domains/{domain}/reflection"
 ASSET = REFLECTION + "/assets/{path:path}"
 
 
-class Closed(Schema):
-    model_config = ConfigDict(extra="forbid")
-
-
-class PageEdit(Closed):
+class PageEdit(Strict):
     markdown: str | None = None
     operation: str | None = None
     section: str | None = None
@@ -38,13 +32,13 @@ class PageEdit(Closed):
     basis: str = Field("", description="From a browser alone: the question's, once the person has said yes.")
 
 
-class PathChange(Closed):
+class PathChange(Strict):
     path: str = Field(alias="from")
     to: str
     expected_checksum: str | None = None
 
 
-class NewThread(Closed):
+class NewThread(Strict):
     path: str
     text: str
     section: str | None = None
@@ -53,11 +47,11 @@ class NewThread(Closed):
     answers_feedback: bool = False
 
 
-class Comment(Closed):
+class Comment(Strict):
     text: str = ""
 
 
-class Consent(Closed):
+class Consent(Strict):
     path: str
     section: str
     basis: str

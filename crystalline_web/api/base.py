@@ -4,20 +4,35 @@ All apps decorate the same router, so that two of them can give one path differe
 a `Request`, calls one query or action with `request.caller`, and lets a Refusal rise.
 """
 
-from typing import cast
+from typing import Any, cast
 
 from django.conf import settings
 from django.http import HttpRequest
-from ninja import Router
+from ninja import Router, Schema
 from ninja.security import APIKeyCookie, HttpBearer
 from ninja.utils import check_csrf
+from pydantic import ConfigDict
 
 from crystalline_web.access.caller import Caller
 from crystalline_web.access.middleware import Request
 from crystalline_web.errors import Forbidden, Unauthenticated
 from crystalline_web.mcp.headers import bearer_caller
 
-__all__ = ["ANYONE", "BROWSER", "TOKEN", "Request", "router"]
+__all__ = ["ANYONE", "BROWSER", "BYTES", "TOKEN", "Answer", "Request", "Strict", "router"]
+
+Answer = dict[str, Any]
+# For the `openapi_extra=` of a route whose body is a file.
+BYTES = {
+    "requestBody": {
+        "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+    }
+}
+
+
+class Strict(Schema):
+    """A body in which an unknown key is refused."""
+
+    model_config = ConfigDict(extra="forbid")
 
 
 class Token(HttpBearer):

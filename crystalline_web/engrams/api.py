@@ -6,10 +6,9 @@ from typing import Any
 
 from django.http import HttpResponse
 from ninja import Body, Query, Schema, Status
-from pydantic import ConfigDict
 
 from crystalline_web import limits
-from crystalline_web.api.base import Request, router
+from crystalline_web.api.base import BYTES, Answer, Request, Strict, router
 from crystalline_web.engrams import downloads, edits
 from crystalline_web.engrams.actions import policies, writing
 from crystalline_web.engrams.attachment_rules import in_assets
@@ -17,19 +16,9 @@ from crystalline_web.engrams.queries import attachments, finding, graph, listing
 from crystalline_web.errors import Invalid
 from crystalline_web.mcp import calls
 
-Answer = dict[str, Any]
 DOMAIN = "/domains/{domain}"
 ENGRAM = DOMAIN + "/engrams/{path:permalink}"
 FILE = DOMAIN + "/files/{path:path}"
-BYTES = {
-    "requestBody": {
-        "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
-    }
-}
-
-
-class Strict(Schema):
-    model_config = ConfigDict(extra="forbid")
 
 
 class NewEngram(Strict):

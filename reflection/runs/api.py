@@ -1,17 +1,13 @@
 """For a supervisor on another machine, beside its lease; and the evidence, for curators."""
 
-from typing import Any
-
 from ninja import Schema
 
 from crystalline_web.access.actions import leases
 from crystalline_web.access.actions.change import choice
-from crystalline_web.api.base import Request, router
+from crystalline_web.api.base import Answer, Request, router
 from crystalline_web.api.leases import PATH as LEASE
 from reflection.runs import actions, queries
 from reflection.runs.actions import Held
-
-Answer = dict[str, Any]
 
 
 class Beginning(Schema):

@@ -1,12 +1,10 @@
 """What the routes that change access share: `?dry_run=true`."""
 
 from collections.abc import Callable
-from typing import Any
 
 from crystalline_web.access import impact
 from crystalline_web.access.caller import Caller
-
-Answer = dict[str, Any]
+from crystalline_web.api.base import Answer
 
 
 def carry_out(caller: Caller, change: impact.Change, dry_run: bool, answer: Callable[[], Answer]) -> Answer:

@@ -1,18 +1,17 @@
 """Domains, and who reads them."""
 
 from ninja import Schema
-from pydantic import ConfigDict, model_validator
+from pydantic import model_validator
 
 from crystalline_web.access.actions import domains as actions
 from crystalline_web.access.actions import grants
-from crystalline_web.access.api.changes import Answer, carry_out
+from crystalline_web.access.api.changes import carry_out
 from crystalline_web.access.queries import domains as queries
-from crystalline_web.api.base import Request, router
+from crystalline_web.api.base import Answer, Request, Strict, router
 from crystalline_web.mcp import calls
 
 
-class NewDomain(Schema):
-    model_config = ConfigDict(extra="forbid")
+class NewDomain(Strict):
     name: str
     virtual: bool = False
     private: bool = False

@@ -1,18 +1,16 @@
 """Accounts and tokens. A token cannot set a password or an address, nor make a link or another token."""
 
 from ninja import Body, Schema
-from pydantic import ConfigDict
 
 from crystalline_web.access.actions import accounts as actions
 from crystalline_web.access.actions import links
 from crystalline_web.access.actions.editing import edit_account
-from crystalline_web.access.api.changes import Answer, carry_out
+from crystalline_web.access.api.changes import carry_out
 from crystalline_web.access.queries import accounts as queries
-from crystalline_web.api.base import BROWSER, Request, router
+from crystalline_web.api.base import BROWSER, Answer, Request, Strict, router
 
 
-class NewAccount(Schema):
-    model_config = ConfigDict(extra="forbid")
+class NewAccount(Strict):
     name: str
     role: str = "viewer"
     reflection: str = "default"
@@ -21,8 +19,7 @@ class NewAccount(Schema):
     password: str | None = None
 
 
-class AccountChanges(Schema):
-    model_config = ConfigDict(extra="forbid")
+class AccountChanges(Strict):
     role: str | None = None
     reflection: str | None = None
     display: str | None = None
