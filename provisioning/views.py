@@ -3,12 +3,8 @@
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.http import conditional_page, require_safe
 
-from crystalline_web import config
+from crystalline_web.fluid.addresses import site
 from provisioning import bundled, discovery
-
-
-def _origin(request: HttpRequest) -> str:
-    return str(config.load().get("service.public_url") or request.build_absolute_uri("/").rstrip("/"))
 
 
 def _public(response: HttpResponse) -> HttpResponse:
@@ -36,9 +32,9 @@ def skill(_request: HttpRequest, name: str) -> HttpResponse:
 @require_safe
 @conditional_page
 def catalog(request: HttpRequest) -> HttpResponse:
-    return _public(JsonResponse(discovery.catalog(_origin(request)), content_type=discovery.CATALOG_TYPE))
+    return _public(JsonResponse(discovery.catalog(site(request)), content_type=discovery.CATALOG_TYPE))
 
 
 @require_safe
 def robots(request: HttpRequest) -> HttpResponse:
-    return _public(HttpResponse(discovery.robots(_origin(request)), content_type="text/plain; charset=utf-8"))
+    return _public(HttpResponse(discovery.robots(site(request)), content_type="text/plain; charset=utf-8"))

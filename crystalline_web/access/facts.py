@@ -150,6 +150,10 @@ class Snapshot:
     def account(self, name: str) -> Person | None:
         return self._by_name.get(name.strip().lower())
 
+    def display_name(self, name: str) -> str:
+        """An author who has no account, such as an agent, keeps the name."""
+        return person.label if (person := self.account(name)) else name
+
     @cached_property
     def _by_name(self) -> dict[str, Person]:
         return {person.name: person for person in self.accounts.values()}

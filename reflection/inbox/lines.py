@@ -95,10 +95,6 @@ def _events(notices: Sequence[Notice]) -> dict[tuple[int, str], list[Event]]:
     return found
 
 
-def _label(caller: Caller, name: str) -> str:
-    return person.label if (person := caller.snapshot.account(name)) else name
-
-
 def _short(markdown: str) -> str:
     return Truncator(anchors.plain(markdown[: 10 * _EXCERPT])).chars(_EXCERPT)
 
@@ -119,7 +115,7 @@ def _thread(seen: Seen, news: list[Event]) -> Line:
     naming = [event for event in news if caller.reader in event.mentioned]
     number = (naming or news)[-1].entry
     entry = thread.entries[number]
-    who = _label(caller, entry.author)
+    who = caller.snapshot.display_name(entry.author)
     involved = caller.name in delivery.people_in(seen.content, thread)
     if naming:
         kind, headline = "mention", f"{who} mentioned you on {seen.title}"

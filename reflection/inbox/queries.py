@@ -98,7 +98,7 @@ def people(caller: Caller, domain: str, path: str, typed: str) -> list[tuple[str
     if caller.manages(place):
         names |= {accounts[one].name for one in rule.page_readers(caller.snapshot, place) if one > 0}
     start = typed.casefold()
-    labelled = ((name, one.label if (one := caller.snapshot.account(name)) else name) for name in names)
+    labelled = ((name, caller.snapshot.display_name(name)) for name in names)
     fitting = (
         (name, label)
         for name, label in labelled

@@ -17,7 +17,7 @@ from reflection.format import threadfile
 from reflection.queries import pages
 from reflection.queries.threads import Placed
 from reflection.suggestions import actions, queries
-from reflection.views.article import Frame, display_name
+from reflection.views.article import Frame
 from reflection.views.asking import Asked, with_answer
 
 _PER_PAGE = 30
@@ -61,7 +61,7 @@ def _shown(request: Request, domain: str, thread_id: str, refusal: Refusal | Non
     context |= {"diff": word_diff(proposal.old, proposal.new), "reason": posted(request, "reason")}
     context["next"] = onward(request, "")
     context["entries"] = [
-        (entry, display_name(request.caller, entry.author), threadfile.label_of(entry.text).subject)
+        (entry, request.caller.snapshot.display_name(entry.author), threadfile.label_of(entry.text).subject)
         for entry in thread.entries
     ]
     return form_page(request, "suggestions/suggestion.html", context, refusal)
@@ -106,7 +106,7 @@ def listing(request: Request, domain: str) -> HttpResponse:
         (
             one,
             Frame.of(caller, pages.read_page(caller, domain, one.path)),
-            display_name(caller, one.thread.entries[0].author),
+            caller.snapshot.display_name(one.thread.entries[0].author),
             threadfile.label_of(one.thread.entries[0].text).subject,
         )
         for one in found[(page - 1) * _PER_PAGE :][:_PER_PAGE]

@@ -44,10 +44,6 @@ class Frame(NamedTuple):
         )
 
 
-def display_name(caller: Caller, name: str) -> str:
-    return person.label if (person := caller.snapshot.account(name)) else name
-
-
 def key_of(text: str) -> str:
     """Says which text a ticked task was in."""
     return files.sha256(text.encode())[:12]
@@ -63,7 +59,7 @@ def article(caller: Caller, page: PageView, frame: Frame) -> tuple[SafeString, S
     outline: list[html.Heading] = []
     for section in page.sections:
         make = _part if len(section.text) < _CACHED_CHARACTERS else _part.__wrapped__
-        text, headings = make(frame, section, display_name(caller, section.author))
+        text, headings = make(frame, section, caller.snapshot.display_name(section.author))
         if not pieces and not any(heading.level == 1 for heading in headings[:1]):
             pieces.append(format_html('<h1 class="page-title">{}</h1>', page.title))
         pieces.append(text.replace(_MARGIN, "".join(cards.pop(section.id, ()) if section.id else ())))
@@ -91,7 +87,7 @@ def _outline(headings: tuple[html.Heading, ...]) -> SafeString:
 
 
 def card(caller: Caller, page: PageView, frame: Frame, thread: Thread) -> SafeString:
-    names = tuple(display_name(caller, entry.author) for entry in thread.entries)
+    names = tuple(caller.snapshot.display_name(entry.author) for entry in thread.entries)
     return _card(frame, thread, names, proposal(caller, page, thread))
 
 

@@ -87,7 +87,7 @@ def versions(request: Request, domain: str, page: str) -> HttpResponse:
         "page": view,
         "domain": domain,
         "frame": article.Frame.of(caller, view),
-        "versions": [(one, article.display_name(caller, one.author)) for one in shown],
+        "versions": [(one, caller.snapshot.display_name(one.author)) for one in shown],
         "version": listed[len(listed) - wanted],
         "latest": len(listed),
         "diffs": _diffs(before, history.read_version(caller, domain, page, wanted)),

@@ -21,7 +21,6 @@ from reflection.format import paths, threadfile
 from reflection.queries import around, pages, waiting
 from reflection.queries.search import search_pages
 from reflection.queries.typing_ahead import as_meant
-from reflection.views.article import display_name
 
 _HITS = 8
 # The sidebar has them all.
@@ -32,7 +31,13 @@ _DOMAINS = 24
 def home(request: Request) -> HttpResponse:
     caller = admitted(request)
     answered = [
-        (title, placed, display_name(caller, last.author), threadfile.label_of(last.text).subject, last.at)
+        (
+            title,
+            placed,
+            caller.snapshot.display_name(last.author),
+            threadfile.label_of(last.text).subject,
+            last.at,
+        )
         for title, placed in around.answered(caller)[:8]
         if (last := placed.thread.entries[-1])
     ]
