@@ -6,6 +6,7 @@ from typing import cast
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponseBase
 from django.utils.functional import SimpleLazyObject
+from django_htmx.middleware import HtmxDetails
 
 from crystalline_web.access import sessions
 from crystalline_web.access.actions import viewing
@@ -23,6 +24,7 @@ class Request(HttpRequest):
     """A request as views receive it."""
 
     caller: Caller
+    htmx: HtmxDetails
 
 
 class _LazyCaller(SimpleLazyObject):  # type: ignore[type-arg]

@@ -1,4 +1,7 @@
-"""Error pages. A hidden thing and a missing one get the same page."""
+"""Error pages. A hidden thing and a missing one get the same page.
+
+An error can come before the middleware that sets `request.htmx`, so these read the header.
+"""
 
 import sys
 

@@ -55,7 +55,7 @@ def read(request: Request) -> HttpResponse:
         actions.mark_read(request.caller, domain, path, thread, _moment(request))
     else:
         actions.mark_all_read(request.caller, _moment(request))
-    if "HX-Request" in request.headers:
+    if request.htmx:
         return HttpResponse(status=204)
     return redirect("/inbox?all" if "all" in request.POST else "/inbox")
 

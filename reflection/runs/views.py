@@ -22,10 +22,6 @@ _PER_PAGE = 25
 _TONES = {"running": "info", "done": "success", "stopped_at_cap": "warning", "nothing_due": ""}
 
 
-def _is_update(request: Request) -> bool:
-    return "HX-Request" in request.headers
-
-
 def _shown(run: dict[str, Any]) -> dict[str, Any]:
     seconds = round((run["ended_at"] or run["started_at"]) - run["started_at"])
     took = f"{seconds // 60}\xa0min " * (seconds >= 60) + f"{seconds % 60}\xa0s"
@@ -39,7 +35,7 @@ def runs(request: Request, domain: str) -> HttpResponse:
     caller, page = signed_in(request), number(request.GET.get("page"))
     found, loops = queries.listed(caller, domain, page, _PER_PAGE), []
     # htmx refreshes only the list.
-    for loop in () if _is_update(request) else LOOPS:
+    for loop in () if request.htmx else LOOPS:
         # A loop that cannot run here, as with Reflection off, has no card.
         with suppress(Refusal):
             status = queries.status(caller, domain, loop)
@@ -59,8 +55,8 @@ def run(request: Request, domain: str, run: int) -> HttpResponse:
     steps = found["steps"][after:]
     for section in (section for step in steps for section in step.get("sections", ())):
         section["html"] = word_diff(section["before"], section["after"])
-    context = {"domain": domain, "run": found, "steps": steps, "count": count, "update": _is_update(request)}
-    return render(request, "runs/update.html" if _is_update(request) else "runs/run.html", context)
+    context = {"domain": domain, "run": found, "steps": steps, "count": count, "update": bool(request.htmx)}
+    return render(request, "runs/update.html" if request.htmx else "runs/run.html", context)
 
 
 @require_safe

@@ -90,7 +90,7 @@ def close(request: Request, domain: str, thread_id: str, act: Callable[..., Plac
     try:
         placed = act(request.caller, domain, thread_id, posted(request, "reason"))
     except (Conflict, Invalid) as refusal:
-        if "HX-Request" in request.headers:
+        if request.htmx:
             raise
         return _shown(request, domain, thread_id, refusal)
     if listing := onward(request, ""):

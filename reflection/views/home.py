@@ -70,7 +70,7 @@ def search(request: Request) -> HttpResponse:
         context |= _hits(caller, text, page)
     else:
         context["recent"] = [one for one in pages.recent(caller, 20) if not paths.is_pact(one.path)][:6]
-    return render(request, "reflection/search.html" + "#results" * ("HX-Request" in request.headers), context)
+    return render(request, "reflection/search.html" + "#results" * bool(request.htmx), context)
 
 
 def _hits(caller: Caller, text: str, page: int) -> dict[str, Any]:

@@ -108,7 +108,7 @@ def _not_a_page(caller: Caller, domain: str, path: str) -> HttpResponse:
 @vary_on_headers("HX-Request")
 def backlinks(request: Request, domain: str, page: str) -> HttpResponse:
     context = {"linking": around.backlinks(request.caller, domain, page), "domain": domain, "path": page}
-    fragment = "#links" if "HX-Request" in request.headers else ""
+    fragment = "#links" if request.htmx else ""
     return render(request, f"reflection/backlinks.html{fragment}", context)
 
 

@@ -43,7 +43,7 @@ def _to_thread(placed: Placed) -> HttpResponse:
 
 
 def _kept_on_the_form(request: Request, refusal: Refusal) -> Refusal:
-    if "HX-Request" in request.headers:
+    if request.htmx:
         raise refusal
     return refusal
 
