@@ -12,7 +12,7 @@ from crystalline_web.access.middleware import Request
 from crystalline_web.access.views import forms
 from crystalline_web.accounts import sign_in
 from crystalline_web.errors import NotFound
-from crystalline_web.fluid.editing import form_view, onward
+from crystalline_web.fluid.editing import done, form_view, onward
 from crystalline_web.fluid.errors import sentence
 
 
@@ -46,8 +46,7 @@ def setup(request: Request) -> HttpResponse:
     form = forms.SetUp(forms.posted(request))
     if admin := forms.accepted(form, lambda **fields: links.set_up(key, **fields)):
         sign_in.begin_session(request, admin)
-        messages.success(request, "You are this server's admin. Your menu has Add a domain and Accounts.")
-        return redirect("/")
+        return done(request, "You are this server's admin. Your menu has Add a domain and Accounts.", "/")
     return render(request, "accounts/setup.html", {"form": form})
 
 
@@ -69,8 +68,7 @@ def new_password(request: Request) -> HttpResponse:
     form = forms.NewPassword(forms.posted(request))
     if account := forms.accepted(form, lambda password: links.redeem(key, password)):
         sign_in.begin_session(request, account)
-        messages.success(request, f"Your password is set, and you are signed in as {account}.")
-        return redirect("/")
+        return done(request, f"Your password is set, and you are signed in as {account}.", "/")
     return render(request, "accounts/new_password.html", {"form": form, "name": holder.username})
 
 

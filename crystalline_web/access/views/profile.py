@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
 from crystalline_web.access.actions import accounts as actions
@@ -13,7 +12,7 @@ from crystalline_web.access.queries import accounts as queries
 from crystalline_web.access.views import forms
 from crystalline_web.accounts import harness_lines, sign_in
 from crystalline_web.fluid.addresses import site
-from crystalline_web.fluid.editing import form_view, onward
+from crystalline_web.fluid.editing import done, form_view, onward
 
 
 def _own(request: Request) -> dict[str, Any]:
@@ -37,8 +36,7 @@ def profile(request: Request) -> HttpResponse:
 
     form = (forms.OwnDetails if own["has_password"] else forms.Details)(forms.posted(request), initial=own)
     if forms.accepted(form, save):
-        messages.success(request, "Your profile is saved.")
-        return redirect("/profile")
+        return done(request, "Your profile is saved.", "/profile")
     context = {"account": own, "form": form, "tokens": queries.tokens(request.caller, own["name"])}
     return render(request, "accounts/profile.html", context)
 
@@ -53,8 +51,7 @@ def password(request: Request) -> HttpResponse:
 
     form = (forms.ChangePassword if own["has_password"] else forms.NewPassword)(forms.posted(request))
     if forms.accepted(form, save):
-        messages.success(request, "Your password is changed, and your other browsers are signed out.")
-        return redirect("/profile")
+        return done(request, "Your password is changed, and your other browsers are signed out.", "/profile")
     return render(request, "accounts/password.html", {"form": form})
 
 
@@ -78,5 +75,4 @@ def show_token(request: Request, name: str, secret: str) -> HttpResponse:
 @require_POST
 def revoke_token(request: Request, name: str, token: int) -> HttpResponse:
     actions.revoke_token(request.caller, name, token)
-    messages.success(request, "The token is revoked.")
-    return redirect(onward(request))
+    return done(request, "The token is revoked.", onward(request))

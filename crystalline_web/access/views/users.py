@@ -3,7 +3,6 @@
 from typing import Any
 from urllib.parse import quote
 
-from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -19,7 +18,7 @@ from crystalline_web.access.queries import readers
 from crystalline_web.access.views import forms
 from crystalline_web.access.views.confirming import asking, carry_out
 from crystalline_web.fluid.addresses import site
-from crystalline_web.fluid.editing import form_view, onward
+from crystalline_web.fluid.editing import done, form_view, onward
 
 PAGE_SIZE = 50
 
@@ -72,8 +71,7 @@ def account(request: Request, name: str) -> HttpResponse:
             request, lambda caller: edit_account(caller, name, **fields), question, request.path
         ):
             return page
-        messages.success(request, f"The account {name} is saved.")
-        return redirect(_page_of(name))
+        return done(request, f"The account {name} is saved.", _page_of(name))
 
     form = forms.Rights(forms.posted(request), initial=found)
     context = {
@@ -123,8 +121,7 @@ def new_domain(request: Request) -> HttpResponse:
 
     def add(name: str, origin: str, private: bool) -> HttpResponse:
         domains.add_domain(request.caller, name, origin=domains.origin_of(origin), private=private)
-        messages.success(request, f"The domain {name} is added.")
-        return redirect(f"/d/{quote(name)}/settings")
+        return done(request, f"The domain {name} is added.", f"/d/{quote(name)}/settings")
 
     form = forms.NewDomain(forms.posted(request))
     return forms.accepted(form, add) or render(request, "access/new_domain.html", {"form": form})
