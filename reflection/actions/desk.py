@@ -65,6 +65,11 @@ def author_of(caller: Caller) -> Author:
     return Author(f"{agent} for {caller.name}" if caller.account else agent, "agent", time.time())
 
 
+def right_for(path: str, needed: PageRight) -> PageRight:
+    """Only a curator changes the pact."""
+    return PageRight.CURATE if paths.is_pact(path) and needed > PageRight.COMMENT else needed
+
+
 @dataclass
 class Desk:
     caller: Caller
@@ -77,10 +82,7 @@ class Desk:
     @classmethod
     def open(cls, caller: Caller, name: str, path: str, needed: PageRight) -> "Desk":
         """The caller holds the write lock. The page need not exist."""
-        curated = paths.is_pact(path) and needed > PageRight.COMMENT
-        domain = folder.require_served(
-            caller.writable_page_domain(name, PageRight.CURATE if curated else needed)
-        )
+        domain = folder.require_served(caller.writable_page_domain(name, right_for(path, needed)))
         paths.check_page(path)
         return cls.unchecked(caller, domain, path)
 

@@ -15,6 +15,7 @@ from crystalline_web.engrams.views.reading import folders_above
 from crystalline_web.fluid import addresses
 from crystalline_web.markup import html
 from crystalline_web.markup.sections import TOP
+from reflection.actions.desk import right_for
 from reflection.format import paths, threadfile
 from reflection.format.content import Thread
 from reflection.projection import PageView, SectionView
@@ -38,7 +39,7 @@ class Frame(NamedTuple):
     def of(cls, caller: Caller, page: PageView) -> "Frame":
         """What to offer. The actions decide."""
         right = PageRight.READ if caller.snapshot.read_only else page.right
-        to_edit = PageRight.CURATE if paths.is_pact(page.path) else PageRight.EDIT
+        to_edit = right_for(page.path, PageRight.EDIT)
         return cls(
             page.domain, page.path, right >= PageRight.COMMENT, right >= to_edit, right == PageRight.CURATE
         )

@@ -17,6 +17,7 @@ from crystalline_web.markup.frontmatter import Document
 from crystalline_web.markup.html.diff import word_diff
 from crystalline_web.markup.slugs import slug
 from reflection.actions import files
+from reflection.actions.desk import right_for
 from reflection.actions.write import Edit, write_page
 from reflection.format import edits, paths
 from reflection.projection import PageView, SectionView
@@ -87,7 +88,7 @@ def _section(page: PageView, section: str) -> SectionView | None:
 @form_view
 def edit(request: Request, domain: str, page: str) -> HttpResponse:
     caller = request.caller
-    caller.writable_page_domain(domain, PageRight.CURATE if paths.is_pact(page) else PageRight.EDIT)
+    caller.writable_page_domain(domain, right_for(page, PageRight.EDIT))
     try:
         view = pages.read_page(caller, domain, page)
     except NotFound as missing:

@@ -9,6 +9,7 @@ from crystalline_web import limits, manifest
 from crystalline_web.access.caller import Caller
 from crystalline_web.access.facts import DomainFacts, Right
 from crystalline_web.engrams import dates, layout, sql
+from crystalline_web.engrams.folders import stored
 from crystalline_web.engrams.models import Folder, Problem
 from crystalline_web.engrams.parse import normal
 from crystalline_web.engrams.queries import lookup, paging
@@ -158,6 +159,11 @@ def problems(caller: Caller, domains: Collection[str] | None = None) -> list[dic
             found.add((row.domain_id, row.path, row.line, row.cause))
     named = sorted((caller.snapshot.domains_by_id[domain_id].name, *rest) for domain_id, *rest in found)
     return [dict(zip(("domain", "path", "line", "cause"), one, strict=True)) for one in named]
+
+
+def why_unavailable(caller: Caller, domain: str) -> str:
+    """As the last sync found it; empty while the folder is there."""
+    return stored(caller.domain(domain).id).unavailable
 
 
 def _manifest_problems(domain: DomainFacts) -> list[tuple[str, int, str]]:

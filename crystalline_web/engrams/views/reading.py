@@ -14,7 +14,6 @@ from crystalline_web import manifest
 from crystalline_web.access.caller import Caller
 from crystalline_web.access.facts import DomainFacts, Right
 from crystalline_web.access.middleware import Request
-from crystalline_web.engrams import folders
 from crystalline_web.engrams.downloads import file_response
 from crystalline_web.engrams.queries import attachments, finding, listing, lookup, reading
 from crystalline_web.errors import NotFound
@@ -69,7 +68,7 @@ def browse(request: Request, domain: str) -> HttpResponse:
         "more": page * _PER_PAGE < found["total"],
         "tags": listing.vocabulary(caller, domain)["tags"][:_TAGS_SHOWN],
         "problems": [] if folder or tag else listing.problems(caller, [domain]),
-        "unavailable": folders.stored(facts.id).unavailable,
+        "unavailable": listing.why_unavailable(caller, domain),
         "may_edit": may_edit(caller, facts),
     }
     return render(request, "engrams/browse.html", context)
