@@ -13,7 +13,7 @@ from reflection.format.reading import Author
 from reflection.models import Citation, FileLink, Page, Redirect, SectionRow, ThreadRow, Version, Yes
 
 SECTIONS = fulltext.Table("reflection_search")
-_COLUMNS = "id, domain_id, path, title, stamps, checksums, problem, trusted, revision"
+_COLUMNS = "id, domain_id, path, stamps, checksums, problem, trusted, revision"
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,6 @@ class Stored:
     id: int
     domain_id: int
     path: str
-    title: str
     stamps: str
     checksums: str
     problem: str
@@ -36,12 +35,18 @@ class Stored:
 
     @property
     def content(self) -> Content:
-        return _content(self.id, self.revision)
+        return _content(self.id, self.revision)[0]
+
+    @property
+    def title(self) -> str:
+        return _content(self.id, self.revision)[1]
 
 
 @lru_cache(maxsize=2048)
-def _content(page: int, _revision: str) -> Content:
-    return Content.loads(sql.rows("SELECT content FROM reflection_page WHERE id = %s", page)[0][0])
+def _content(page: int, _revision: str) -> tuple[Content, str]:
+    """The row may have changed since it was found, so the title comes with the text that it is judged by."""
+    content, title = sql.rows("SELECT content, title FROM reflection_page WHERE id = %s", page)[0]
+    return Content.loads(content), title
 
 
 def _select(where: str, *parameters: object) -> list[Stored]:

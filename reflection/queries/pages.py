@@ -1,6 +1,7 @@
 """One page, a domain's pages, and the pages that changed lately."""
 
 from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from crystalline_web.access.caller import Caller
@@ -75,20 +76,21 @@ def _listed(caller: Caller, domains: Sequence[DomainFacts], rows: list[Any]) -> 
     """A withheld section lends a page neither its title nor its time."""
     names, homes = {domain.id: domain.name for domain in domains}, {row[1] for row in rows}
     partly = {one.page for one in withheld(caller, [one for one in domains if one.id in homes])}
-    found = {
-        pk: Listed(names[domain], path, title or projection.name_of(path), at)
+    found = [
+        Listed(names[domain], path, title or projection.name_of(path), at)
         for pk, domain, path, title, at in rows
-    }
-    for seen in seen_pages(caller, partly & found.keys()) if partly else ():
+        if pk not in partly
+    ]
+    for seen in seen_pages(caller, partly.intersection(row[0] for row in rows)) if partly else ():
         at = max((one.at for one in seen.sections.values() if one.id != TOP or not one.empty), default=0)
-        found[seen.page.id] = found[seen.page.id]._replace(title=seen.title, changed_at=at)
-    return list(found.values())
+        found.append(Listed(seen.domain.name, seen.page.path, seen.title, at))
+    return found
 
 
 def tree(caller: Caller, domain: str) -> list[Listed]:
     """By path."""
     domains = [projection.served_domain(caller, domain)]
-    return sorted(_listed(caller, domains, _rows(caller, domains)))
+    return sorted(revisions.steadily(partial(_rows, caller, domains), partial(_listed, caller, domains)))
 
 
 def titles(caller: Caller, domain: DomainFacts) -> list[tuple[str, str]]:
@@ -110,12 +112,14 @@ def titles(caller: Caller, domain: DomainFacts) -> list[tuple[str, str]]:
 def recent(caller: Caller, limit: int = 20) -> list[Listed]:
     """To a caller a page is at most as new as its row says, so rows are read until none further can count."""
     domains, wanted = reflecting(caller), 2 * limit + 1
-    while True:
-        rows = _rows(caller, domains, wanted)
+
+    def newest(rows: list[Any]) -> list[Listed] | None:
         found = sorted(_listed(caller, domains, rows), key=lambda one: (-one.changed_at, one))[:limit]
-        if len(rows) < wanted or all(one.changed_at > rows[-1][-1] for one in found):
-            return found
+        return found if len(rows) < wanted or all(one.changed_at > rows[-1][-1] for one in found) else None
+
+    while (found := revisions.steadily(partial(_rows, caller, domains, wanted), newest)) is None:
         wanted *= 4
+    return found
 
 
 def citing(caller: Caller, domain: str, permalink: str) -> list[Listed]:

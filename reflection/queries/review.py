@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import count
 
 from crystalline_web.access import rule
 from crystalline_web.access.caller import Caller
@@ -40,11 +41,14 @@ def _too_wide(scope: Scope) -> Iterator[Item]:
         if scope.covers(one.page) and any(map(caller.may_open, judge.too_wide(one.page, one.trace)))
     }
     for seen in scope.pages(doubtful):
+        # Withheld sections have no id to tell their items apart by.
+        numbers = map(str, count(1))
         for section in seen.content.sections:
             if wide := too_wide_for(seen, section):
                 shown = seen.sections.get(section.id)
                 details = partial(_too_wide_row, seen, section, wide)
-                yield on_page(seen, "source_too_wide", shown, shown.at if shown else caller.now, "", details)
+                since, state = (shown.at, "") if shown else (caller.now, next(numbers))
+                yield on_page(seen, "source_too_wide", shown, since, state, details)
 
 
 def _too_wide_row(seen: Seen, section: Section, wide: list[str]) -> Row:

@@ -9,6 +9,7 @@ from crystalline_web.engrams import fulltext
 from reflection import projection, store
 from reflection.models import SectionRow
 from reflection.queries import pages
+from reflection.queue.revisions import steadily
 
 
 class Hit(NamedTuple):
@@ -43,9 +44,11 @@ def search_pages(
 ) -> Found:
     places = [projection.served_domain(caller, name) for name in domains] or pages.reflecting(caller)
     parsed = fulltext.Query.parse(query) if isinstance(query, str) else query
-    hidden = hidden_rows(caller, places)
     ids = [place.id for place in places]
-    found = fulltext.search(store.SECTIONS, parsed, ids, offset=offset, limit=limit, without=hidden)
+    found = steadily(
+        lambda: hidden_rows(caller, places),
+        lambda rows: fulltext.search(store.SECTIONS, parsed, ids, offset=offset, limit=limit, without=rows),
+    )
     rows = SectionRow.objects.in_bulk([row for row, _ in found.hits])
     seen = {one.page.id: one for one in pages.seen_pages(caller, {row.page_id for row in rows.values()})}
     hits = []

@@ -8,10 +8,14 @@ from crystalline_web.engrams.fulltext.table import Selection
 from crystalline_web.engrams.models import SEARCH
 from reflection import store
 from reflection.queries import pages, search
+from reflection.queue.revisions import steadily
 
 
 def as_meant(caller: Caller, text: str) -> Query:
     places = pages.reflecting(caller)
-    sections = Selection(store.SECTIONS, [one.id for one in places], search.hidden_rows(caller, places))
+    typed, ids = Query.parse(sql.storable(text)), [one.id for one in places]
     engrams = Selection(SEARCH, [one.id for one in caller.engram_domains])
-    return completed(Query.parse(sql.storable(text)), [sections, engrams])
+    return steadily(
+        lambda: search.hidden_rows(caller, places),
+        lambda hidden: completed(typed, [Selection(store.SECTIONS, ids, hidden), engrams]),
+    )

@@ -4,6 +4,7 @@ For each curator it keeps the outline of each domain's items, until that domain,
 changes. An outline is never shown: the items of one screenful are found afresh.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
@@ -41,16 +42,21 @@ def _kept(caller: Caller) -> Kept[int, Ranked]:
 def _unordered(caller: Caller, domains: Sequence[DomainFacts]) -> list[Ranked]:
     def look(ids: Collection[int]) -> dict[int, list[Ranked]]:
         changed, found = Scope(caller, [scope.by_id[pk] for pk in ids]), defaultdict(list)
+        # A source can change and change back, so the items have to rest on the very state in their token.
+        changed.elsewhere = {pk: outside[pk] for pk in ids}
         for finder, find in enumerate(review.FINDERS):
             for item in find(changed):
-                outline = replace(item, title=None, heading=None, details=dict, finder=finder)
+                # One without a time of its own is the newest, however long it is kept.
+                since = math.inf if item.since == caller.now else item.since
+                outline = replace(item, title=None, heading=None, details=dict, since=since, finder=finder)
                 found[caller.snapshot.domains[item.domain].id].append(outline)
         return {pk: ranked(items) for pk, items in found.items()}
 
     if not domains:
         return []
     scope = Scope(caller, domains)
-    tokens = {pk: (scope.revisions.get(pk), outside) for pk, outside in sources.elsewhere(scope).items()}
+    outside = sources.elsewhere(scope)
+    tokens = {pk: (scope.revisions.get(pk), outside[pk]) for pk in scope.by_id}
     return _kept(caller).of(scope.by_id, tokens, look)
 
 

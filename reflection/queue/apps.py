@@ -37,4 +37,4 @@ def _look_at_files(domain: Any, paths: Any, **_: Any) -> None:
     if paths is None or any(layout.is_below(path, layout.PAGES) for path in paths):
         from reflection.queue import assets
 
-        assets.notice_changes(domain.id)
+        assets.notice_changes(domain, paths)

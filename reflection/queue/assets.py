@@ -1,12 +1,15 @@
 """Links without a file, files without a link, and embeds that not every reader can load."""
 
+import os
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 
 from crystalline_web.access import snapshot
-from crystalline_web.engrams import sql
+from crystalline_web.access.facts import DomainFacts
+from crystalline_web.engrams import layout, sql
 from crystalline_web.errors import Refusal
+from crystalline_web.files import stamp
 from reflection import folder
 from reflection.format import paths
 from reflection.projection import Seen
@@ -33,12 +36,23 @@ _listings = Kept[int, tuple[int, dict[str, float]]]()
 _last_seen: dict[int, object] = {}
 
 
-def notice_changes(domain_id: int) -> None:
+def _folder_stamps(domain: DomainFacts) -> dict[str, str]:
+    """They tell of a file that came and went between two looks, and that a reader may have listed."""
+    with suppress(OSError, Refusal):
+        base = folder.root(domain)
+        below = os.walk(folder.place(base, layout.spelled(base, paths.ASSETS.rstrip("/"))))
+        return {name: stamp(name) for name in (str(base), *(name for name, _, _ in below))}
+    return {}
+
+
+def notice_changes(domain: DomainFacts, changed: Collection[str] | None) -> None:
     """Files on disk have no rows, so only a look tells whether the revision has to move."""
-    listed = _list([domain_id])
-    if _last_seen.get(domain_id) != listed:
-        advance(domain_id)
-        _last_seen[domain_id] = listed
+    place = f"{paths.FOLDER}/{paths.ASSETS}"
+    if changed is None or any(layout.is_below(one, place) or layout.is_below(place, one) for one in changed):
+        seen = _folder_stamps(domain), _list([domain.id])
+        if _last_seen.get(domain.id) != seen:
+            advance(domain.id)
+            _last_seen[domain.id] = seen
 
 
 def assets(scope: Scope) -> Iterator[Item]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 from crystalline_web import files
 from crystalline_web.access.caller import Caller
@@ -102,6 +102,14 @@ def seconds(written: str, otherwise: float) -> float:
         return otherwise
 
 
+class Elsewhere(NamedTuple):
+    """All that a domain's items take from other domains."""
+
+    stale: list[Any]
+    # The cited domains that are gone or cannot be read.
+    away: list[str]
+
+
 class Scope:
     """The domains that one caller curates. Each page is projected once, however many finders want it."""
 
@@ -111,6 +119,8 @@ class Scope:
         """`only` narrows the search to these pages."""
         self.caller, self.domains, self._only = caller, domains, only
         self.by_id = {domain.id: domain for domain in domains}
+        # By domain id, from a caller that has looked already.
+        self.elsewhere: dict[int, Elsewhere] = {}
         self._seen: dict[int, Seen] = {}
 
     @cached_property

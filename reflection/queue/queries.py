@@ -55,7 +55,7 @@ def summary(caller: Caller, domain: str) -> Row:
         "review": len(items),
         "kinds": _tally(items),
         "whats": dict(sorted(Counter(item.what for item in items).items())),
-        "oldest_age_secs": max((max(0, int(caller.now - item.since)) for item in items), default=None),
+        "oldest_age_secs": max((int(max(0, caller.now - item.since)) for item in items), default=None),
     }
 
 

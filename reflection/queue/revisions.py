@@ -12,6 +12,7 @@ from reflection.queue.models import Revision
 
 Key = TypeVar("Key")
 Found = TypeVar("Found")
+Answer = TypeVar("Answer")
 Tokens = Mapping[int, object]
 Look = Callable[[Collection[Key]], Mapping[Key, list[Found]]]
 
@@ -28,6 +29,19 @@ def advance(domain_id: int) -> None:
 
 def current() -> dict[int, str]:
     return dict(sql.rows(f"SELECT domain_id, token FROM {_TABLE}"))
+
+
+def steadily(look: Callable[[], Found], use: Callable[[Found], Answer]) -> Answer:
+    """`use(look())`, done again when a write in the meantime has changed what `look` finds.
+
+    Readers hold no lock, so each of their queries may meet another state.
+    """
+    tokens, found = current(), look()
+    while True:
+        answer, before = use(found), tokens
+        if (tokens := current()) == before or (again := look()) == found:
+            return answer
+        found = again
 
 
 class Kept(Generic[Key, Found]):

@@ -9,7 +9,7 @@ from crystalline_web.engrams import sql
 from reflection import too_wide
 from reflection.format.content import Section
 from reflection.projection import Seen
-from reflection.queue.items import Item, Row, Scope, on_page
+from reflection.queue.items import Elsewhere, Item, Row, Scope, on_page
 from reflection.queue.revisions import Kept
 
 _STALE = (
@@ -67,14 +67,6 @@ _own, _foreign, _by_pair = Kept[int, Any](), Kept[int, Any](), Kept[_Pair, Any](
 _cited = Kept[int, str]()
 
 
-class Elsewhere(NamedTuple):
-    """All that a domain's items take from other domains."""
-
-    stale: list[Any]
-    # The cited domains that are gone or cannot be read.
-    away: list[str]
-
-
 def elsewhere(scope: Scope) -> dict[int, Elsewhere]:
     def names(ids: Collection[int]) -> dict[int, list[str]]:
         return {
@@ -99,7 +91,7 @@ def elsewhere(scope: Scope) -> dict[int, Elsewhere]:
 
 def stale(scope: Scope) -> Iterator[Item]:
     """A source in a domain that the caller may not open raises nothing, whatever happens to it."""
-    outside = elsewhere(scope).values()
+    outside = (scope.elsewhere or elsewhere(scope)).values()
     away = set(filter(scope.caller.may_open, {name for one in outside for name in one.away}))
     rows = _own.of(scope.by_id, scope.revisions, _own_stale)
     rows += [row for one in outside for row in one.stale]

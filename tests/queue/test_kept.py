@@ -1,0 +1,161 @@
+"""What is kept between requests gives the answer that a fresh look would."""
+
+import shutil
+import time
+
+import pytest
+
+from crystalline_web.engrams import index
+from reflection import store
+from reflection.actions import files as file_actions
+from reflection.actions import pages as page_actions
+from reflection.actions import sharing
+from reflection.projection import Seen
+from reflection.queries import pages, review, search, typing_ahead, waiting
+from reflection.queue import queries, revisions, sources
+from tests.club import ENGRAMS
+from tests.queue.scene import put_engram, queue, whats
+from tests.reflection.pages import DUNE, LINE, edit_on_disk, newcomer, shared, write
+
+BUDGET = ["committee:budget"]
+
+
+@pytest.fixture
+def club(club):
+    write(club.agent("chair"), markdown=DUNE, sources={"Paperback": ["reading-list"]})
+    return club
+
+
+@pytest.fixture
+def meanwhile(monkeypatch):
+    """Have another writer's change land just after the next call of a function."""
+
+    def arrange(module, name, change):
+        function, pending = getattr(module, name), [change]
+
+        def once(*arguments):
+            answer = function(*arguments)
+            if pending:
+                pending.pop()()
+            return answer
+
+        monkeypatch.setattr(module, name, once)
+
+    return arrange
+
+
+def share(club, heading):
+    content = f"## {heading}\n\n{LINE}"
+    shared(club.agent("treasurer"), operation="append", content=content, sources={heading: BUDGET})
+
+
+@pytest.mark.parametrize("gone", ["assets/old/cover.png", "assets/old", "assets"])
+@pytest.mark.parametrize("told", [True, False])
+def test_a_file_that_comes_and_goes_between_two_syncs_is_no_item(club, gone, told):
+    index.sync()
+    # A folder's times move in steps of a few milliseconds.
+    time.sleep(0.02)
+    file_actions.write_file(club.person("chair"), "club", "old/cover.png", b"png")
+    assert whats(club) == ["asset_unreferenced"]
+    place = club.path("club", f"reflections/{gone}")
+    shutil.rmtree(place) if place.is_dir() else place.unlink()
+    domain = club.owner.domain("club")
+    index.sync([domain], paths={domain.id: [f"reflections/{gone}"]} if told else None)
+    assert whats(club) == []
+
+
+def test_a_sync_that_finds_nothing_new_moves_no_revision(club):
+    file_actions.write_file(club.person("chair"), "club", "cover.png", b"png")
+    index.sync()
+    before = revisions.current()
+    index.sync()
+    assert revisions.current() == before
+
+    write(club.agent("chair"), operation="append", content="## Dates\n\nIn May.")
+    before, domain = revisions.current(), club.owner.domain("club")
+    index.sync([domain], paths={domain.id: ["reflections/dune.md"]})
+    assert revisions.current() == before
+
+
+def test_each_withheld_section_that_is_too_wide_is_shown_as_itself(club):
+    ids = {"abcd1234": "budget", "abcd5678": "minutes"}
+    block = "".join(
+        f"  {key}: {{sources: [{{domain: committee, engram: {name}}}, {{domain: gone, engram: x}}]}}\n"
+        for key, name in ids.items()
+    )
+    body = "".join(f"## Part\n<!-- r:{key} -->\n\nOn the {name}.\n\n" for key, name in ids.items())
+    club.put("club", "reflections/mixed.md", f"---\nreflection:\n{block}---\n\n# Mixed\n\n{body}")
+    index.sync()
+    rows = queue(club, "source_too_wide")
+    assert [(row["text"], row["sources"][0]["permalink"]) for row in rows] == [
+        (None, "budget"),
+        (None, "minutes"),
+    ]
+
+
+def test_an_item_without_a_time_does_not_age_by_being_kept(club):
+    edit_on_disk(club, "reflection:\n", "reflection: [\n")
+    index.sync()
+    for _ in range(2):
+        caller = club.agent("chair")
+        domains = review.curated(caller)
+        kept, fresh = waiting.outlines(caller, domains), review.open_items(caller, domains)
+        assert [one.fingerprint for one in kept] == [one.fingerprint for one in fresh]
+        assert "page_unreadable" in [one.what for one in kept]
+        write(club.person("chair"), "sci-fi", markdown=DUNE)
+
+
+def test_a_source_that_changes_during_a_look_and_back_leaves_no_item(club, meanwhile):
+    def sequels(body):
+        put_engram(club, "dune-sequels.md", "Dune sequels", body, "sci-fi")
+
+    shared(club.agent("chair"), sources={"Paperback": ["sci-fi:dune-sequels"]})
+    meanwhile(sources, "elsewhere", lambda: sequels("Six by now."))
+    queries.summary(club.agent("chair"), "club")
+    sequels(ENGRAMS["sci-fi"]["Dune sequels"])
+    assert "source_changed" not in queries.summary(club.agent("chair"), "club")["whats"]
+
+
+def test_withheld_text_that_changes_during_a_search_is_not_counted(club, meanwhile):
+    def reword(old, new):
+        edit_on_disk(club, old, new)
+        index.sync()
+
+    share(club, "Shelf money")
+    newcomer(club)
+    unknown = typing_ahead.as_meant(club.person("newcomer"), "walr")
+    meanwhile(search, "hidden_rows", lambda: reword("hardback", "bookend"))
+    assert search.search_pages(club.person("newcomer"), "walrus").total == 0
+    meanwhile(search, "hidden_rows", lambda: reword("bookend", "hardback"))
+    assert typing_ahead.as_meant(club.person("newcomer"), "walr") == unknown
+
+
+@pytest.mark.parametrize("listing", [pages.recent, lambda caller: pages.tree(caller, "club")])
+@pytest.mark.parametrize("after", ["_rows", "withheld"])
+@pytest.mark.parametrize("deleted", [True, False])
+def test_a_withheld_title_that_goes_during_a_listing_is_not_listed(club, meanwhile, listing, after, deleted):
+    def remove():
+        if deleted:
+            page_actions.delete_page(club.person("chair"), "club", "money.md")
+        else:
+            sharing.remove_source_with_text(club.person("chair"), "club", "money.md", "_top", keep="# Money")
+
+    markdown = f"# The walrus fund\n\n{LINE}\n"
+    shared(club.agent("treasurer"), path="money.md", markdown=markdown, sources={"_top": BUDGET})
+    newcomer(club)
+    meanwhile(pages, after, remove)
+    titles = [one.title for one in listing(club.person("newcomer"))]
+    assert "Dune" in titles and "The walrus fund" not in titles
+
+
+def test_a_page_that_changes_while_it_is_read_does_not_lend_its_withheld_title(club):
+    markdown = f"# The walrus fund\n\n{LINE}\n"
+    shared(club.agent("treasurer"), path="money.md", markdown=markdown, sources={"_top": BUDGET})
+    newcomer(club)
+    reader = club.person("newcomer")
+    domain = reader.page_domain("club")
+    row = store.at(domain.id, "money.md")
+    sharing.remove_source_with_text(club.person("chair"), "club", "money.md", "_top", keep="# Money")
+    # As in a process that has not loaded the page before.
+    store._content.cache_clear()
+    assert Seen(reader, domain, row).title == "Money"
