@@ -21,6 +21,7 @@ from reflection.inbox.models import Event, Notice, ReviewItem
 from reflection.models import Page
 from reflection.projection import Seen
 from reflection.queries import pages, review
+from reflection.queue import revisions
 
 _BATCH = 100
 _EXCERPT = 200
@@ -198,11 +199,9 @@ def _review(caller: Caller, domain: DomainFacts, notice: Notice) -> Line | None:
 def _still_open(caller: Caller, domain: DomainFacts, wanted: frozenset[str]) -> dict[str, str]:
     """Each item's page title, by the caller's own Review.
 
-    The sidebar asks on every screen, so the answer is kept until access or one of the domain's pages changes.
+    The sidebar asks on every screen, so the answer is kept until access or the domain changes.
     """
-    changed = hash(
-        tuple(Page.objects.filter(domain=domain.id, gone=False).values_list("revision", flat=True))
-    )
+    changed = revisions.of(domain.id)
     key, memo = ("inbox review", caller.reader, domain.id), caller.snapshot.memo
     if not isinstance(kept := memo.get(key), tuple) or kept[0] != (wanted, changed):
         items = review.open_items(caller, [domain])

@@ -31,6 +31,12 @@ def current() -> dict[int, str]:
     return dict(sql.rows(f"SELECT domain_id, token FROM {_TABLE}"))
 
 
+def of(domain_id: int) -> str:
+    return "".join(
+        token for (token,) in sql.rows(f"SELECT token FROM {_TABLE} WHERE domain_id = %s", domain_id)
+    )
+
+
 def steadily(look: Callable[[], Found], use: Callable[[Found], Answer]) -> Answer:
     """`use(look())`, done again when a write in the meantime has changed what `look` finds.
 

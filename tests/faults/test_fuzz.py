@@ -89,6 +89,7 @@ def as_read(scene):
 def test_what_a_write_indexed_is_what_its_files_say(club):
     scene, client = Scene(club, "dune"), club.client("chair")
     whole, written = scene.do("read_reflection", path=scene.path)["markdown"], 0
+    clean = club.path("club", f"reflections/{scene.path}").read_text()
     for seed in range(ROUNDS):
         chance = random.Random(seed)
         text = damaged(chance, "Some words.\n\n## More\n\n- a list\n")
@@ -103,5 +104,8 @@ def test_what_a_write_indexed_is_what_its_files_say(club):
         indexed = as_read(scene)
         index.sync([club.owner.domain("club")], wipe=True)
         assert as_read(scene) == indexed
+        # Without its section, every later operation would be refused.
+        if "a0000001" not in [section[0] for section in indexed[0]]:
+            club.put("club", f"reflections/{scene.path}", clean)
     look(scene, client)
     assert written > ROUNDS / 2

@@ -9,7 +9,7 @@ from crystalline_web.access.actions import accounts, grants
 from crystalline_web.accounts.models import Account
 from crystalline_web.engrams import index
 from crystalline_web.errors import Forbidden
-from reflection.actions import pages, threads
+from reflection.actions import pages, sharing, threads
 from reflection.inbox import actions, delivery, mentions, queries
 from reflection.inbox.models import Event, Notice, ReviewItem, Watch
 from reflection.models import Page
@@ -196,6 +196,16 @@ def test_a_review_item_is_news_only_to_those_who_get_it_and_while_it_lasts(revie
     assert review_news(reviewed, "treasurer") == []
     write(reviewed.agent("chair"), operation="remove_section", section=WIDE)
     assert [one for one in queries.inbox(reviewed.person("chair"), unread=True) if one.domain == "club"] == []
+
+
+def test_a_review_item_that_a_yes_cleared_is_news_no_more(reviewed):
+    cite_committee_on_disk(reviewed, "A line.")
+    chair = reviewed.person("chair")
+    assert review_news(reviewed, "treasurer") == ["3 new items in the Review of club"]
+    basis = sharing.share_question(chair, "club", "dune.md", WIDE).basis
+    sharing.disclose(chair, "club", "dune.md", WIDE, basis)
+    [line] = [one for one in queries.inbox(reviewed.person("treasurer")) if one.kind == "review"]
+    assert line.headline == "2 new items in the Review of club"
 
 
 def test_a_review_item_is_news_once_and_not_to_its_cause(reviewed):

@@ -3,10 +3,9 @@
 import re
 from typing import Any
 
-from crystalline_web import config, files
+from crystalline_web import config
 from crystalline_web.access.caller import Caller
 from crystalline_web.config_keys import SECRETS, SETTINGS, setting
-from crystalline_web.markup import yaml12
 
 
 def shown(caller: Caller, key: str | None = None) -> dict[str, dict[str, Any]]:
@@ -26,14 +25,7 @@ def shown(caller: Caller, key: str | None = None) -> dict[str, dict[str, Any]]:
 def ignored_keys(caller: Caller) -> list[str]:
     """What `config.yaml` says that is no setting, such as a slip in `read_only`."""
     caller.require_admin()
-    tree = yaml12.load(files.decode(files.read(config.config_file()) or b"").removeprefix("\ufeff")) or {}
-    given = {
-        (group, *key)
-        for group, value in tree.items()
-        if group != "domains" and value is not None
-        for key in (zip(value) if isinstance(value, dict) else [()])
-    }
-    return sorted(map(".".join, given - {tuple(key.split(".")) for key in SETTINGS}))
+    return sorted(config.load().unread)
 
 
 def without_password(value: Any) -> Any:
