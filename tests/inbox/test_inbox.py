@@ -204,7 +204,7 @@ def test_a_review_item_that_a_yes_cleared_is_news_no_more(reviewed):
     assert review_news(reviewed, "treasurer") == ["3 new items in the Review of club"]
     basis = sharing.share_question(chair, "club", "dune.md", WIDE).basis
     sharing.disclose(chair, "club", "dune.md", WIDE, basis)
-    [line] = [one for one in queries.inbox(reviewed.person("treasurer")) if one.kind == "review"]
+    [line] = [one for one in queries.inbox(reviewed.person("treasurer"), unread=True) if one.domain == "club"]
     assert line.headline == "2 new items in the Review of club"
 
 
