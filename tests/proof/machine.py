@@ -87,8 +87,10 @@ class Story:
         files.write_file(caller, "club", f"{marker}.png", marker.encode())
 
     def copy_engram(self):
-        marker, _, text = self.engram("committee")
-        self.write(self.writer(CURATORS), self.page(), [marker], operation="append", content=text)
+        (marker, _, text), caller = self.engram("committee"), self.writer(CURATORS)
+        # Only one who reads an engram can copy it, and a write is compared with nothing else.
+        caller.domain("committee")
+        self.write(caller, self.page(), [marker], operation="append", content=text)
 
     def rearrange(self):
         """Move or copy a paragraph, split a section, merge two, or drop the id lines."""
