@@ -35,19 +35,18 @@ bench: install
 
 # requirements.txt pins what pyproject.toml declares.
 pins:
-	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate \
+	$(BIN)/uv pip compile --quiet --universal --upgrade --python-version 3.15 --extra dev --no-header --no-annotate \
 		pyproject.toml --output-file requirements.txt
 
-# The real harness programs list what was provisioned. Needs npm, and downloads them: CI does not run this.
+# The real harness programs list what was provisioned. Needs Node 26, and downloads them: CI does not run this.
 HARNESSES := $(CURDIR)/.venv/harnesses
 .PHONY: test-harnesses
 test-harnesses: install
-	npm install --silent --prefix $(HARNESSES)/node node@22
-	PATH=$(HARNESSES)/node/node_modules/.bin:$$PATH npm install --silent --prefix $(HARNESSES) \
+	npm install --silent --prefix $(HARNESSES) \
 		@anthropic-ai/claude-code @openai/codex @github/copilot @google/gemini-cli @qwen-code/qwen-code skills
 	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python $(HARNESSES)/python
 	$(BIN)/uv pip install --quiet --python $(HARNESSES)/python skills-ref
-	HARNESS_PATH=$(HARNESSES)/node/node_modules/.bin:$(HARNESSES)/node_modules/.bin:$(HARNESSES)/python/bin \
+	HARNESS_PATH=$(HARNESSES)/node_modules/.bin:$(HARNESSES)/python/bin \
 		$(BIN)/pytest -q tests/provisioning/test_real_harnesses.py tests/runs/test_fence.py
 
 # The state machine of the access rule, with many more and longer stories.

@@ -3,8 +3,8 @@
     python -m benchmarks CORPUS [--peers FOLDER] [--only pages|mcp|provisioning] [--quick]
 
 CORPUS is a folder of markdown files, or an archive of one. The peers are installed from PyPI and npm into a
-throwaway folder, or into --peers, where the next run finds them. It needs wrk, npm and a Python 3.12.
-It exits with 1 if a target is missed.
+throwaway folder, or into --peers, where the next run finds them. It needs wrk, Node 26, and a Python 3.12
+for basic-memory. It exits with 1 if a target is missed.
 """
 
 import argparse
@@ -38,11 +38,10 @@ class Row(NamedTuple):
         return f"| {self.work} | {self.peer} | {' | '.join(figures)} | {self.ratio:.1f}x | {verdict} |"
 
 
-def run(name: str, *arguments: object, path: Path | None = None) -> Any:
+def run(name: str, *arguments: object) -> Any:
     """Each in a process of its own, since Django starts once in a process."""
     command = [sys.executable, "-m", f"benchmarks.{name}", "--json", *map(str, arguments)]
-    searched = os.pathsep.join(map(str, filter(None, [path, os.environ["PATH"]])))
-    done = subprocess.run(command, stdout=subprocess.PIPE, env=os.environ | {"PATH": searched}, check=False)
+    done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
     if done.returncode:
         raise SystemExit(f"benchmarks.{name} failed")
     return json.loads(done.stdout)
@@ -69,8 +68,7 @@ def beside_basic_memory(given: argparse.Namespace) -> Iterator[Row]:
 
 
 def beside_rulesync(given: argparse.Namespace) -> Iterator[Row]:
-    peer, node = peers.rulesync(given.peers)
-    found = run("provisioning", "--peer", peer, *["--rounds", 3] * given.quick, path=node.parent)
+    found = run("provisioning", "--peer", peers.rulesync(given.peers), *["--rounds", 3] * given.quick)
     for key, (label, target) in provisioning.TARGETS.items():
         work = f"300 artifacts into 3 harnesses, {label}"
         yield Row(work, "rulesync", found["crystalline"][key], found["rulesync"][key], "ms", target)

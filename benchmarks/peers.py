@@ -44,6 +44,5 @@ def _npm(place: Path, name: str, version: str) -> Path:
     return program
 
 
-def rulesync(folder: Path) -> tuple[Path, Path]:
-    """The program, and the Node that it needs."""
-    return _npm(folder / "rulesync", "rulesync", "17"), _npm(folder / "node", "node", "22")
+def rulesync(folder: Path) -> Path:
+    return _npm(folder / "rulesync", "rulesync", "17")

@@ -3,7 +3,7 @@
     python -m benchmarks.provisioning [--peer PATH/TO/rulesync] [--rounds N] [--json]
 
 Each figure is the median wall time of a whole process, in a throwaway home. The programs take turns, so
-that a busy machine slows both, and what each one wrote is counted. The peer needs Node 22 on PATH.
+that a busy machine slows both, and what each one wrote is counted.
 """
 
 import argparse

@@ -50,7 +50,7 @@ class Origin(NamedTuple):
     poll_secs: int | None = None
 
     @classmethod
-    def parse(cls, text: str) -> "Origin":
+    def parse(cls, text: str) -> Origin:
         if not (match := _ORIGIN.fullmatch(text)):
             raise Invalid(f"{text!r} is not an origin; write owner/repo[/path][@branch]")
         path = (match[2] or "").strip("/")

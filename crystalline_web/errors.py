@@ -34,7 +34,7 @@ class Unreadable(Invalid):
         self.line = line
         self.path = path
 
-    def at(self, path: object) -> "Unreadable":
+    def at(self, path: object) -> Unreadable:
         return type(self)(self.cause, self.line, str(path))
 
 

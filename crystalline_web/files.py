@@ -36,7 +36,7 @@ def stamp(path: Path | str) -> str:
     """A value that changes when the file does; empty when there is no file."""
     try:
         return stamp_of(os.stat(path))
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return ""
 
 
@@ -50,7 +50,7 @@ def read(path: Path, limit: int = limits.DOCUMENT_BYTES) -> bytes | None:
         with path.open("rb") as file:
             limits.check("the file", os.fstat(file.fileno()).st_size, limit)
             return file.read()
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return None
 
 

@@ -38,7 +38,6 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "axes",
     "django_htmx",
-    "template_partials",
     "crystalline_web.fluid",
     "crystalline_web.jobs",
     "crystalline_web.serve",
@@ -115,6 +114,8 @@ else:
     _database["CONN_HEALTH_CHECKS"] = True
 DATABASES = {"default": _database}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+MAILERS = {"default": {"BACKEND": "crystalline_web.mail.Mailer"}}
 
 REDIS_URL = os.environ.get("REDIS_URL", "")
 

@@ -37,7 +37,7 @@ def read() -> Status:
             for domain, loop, expires, readable in stored["runs"]
         ]
         counts = {name: int(count) for name, count in stored["open_items"].items()}
-    except (OSError, ValueError, TypeError, KeyError, AttributeError):
+    except OSError, ValueError, TypeError, KeyError, AttributeError:
         return Status({}, [])
     return Status(counts, [run for run in runs if run.expires > time.time()])
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
@@ -14,13 +14,11 @@ from provisioning.harnesses.target import Target
 from provisioning.outcome import Outcome
 from provisioning.sources import Listing
 
-Command = TypeVar("Command", bound=Callable[..., Any])
-
 _harness = click.argument("harness", type=click.Choice(list(HARNESSES)))
 _project = click.option("--project", is_flag=True, help="In this repository's files, not your home folder's.")
 
 
-def _rehearsal(command: Command) -> Command:
+def _rehearsal[Command: Callable[..., Any]](command: Command) -> Command:
     command = click.option("--diff", is_flag=True, help="A dry run that also shows each change.")(command)
     return click.option("--dry-run", is_flag=True, help="Show what would be done, and change nothing.")(
         command

@@ -33,7 +33,7 @@ class Place(NamedTuple):
         return ["/".join([self.folder, *parts[:depth]]) for depth in range(1, len(parts))]
 
     @property
-    def anchor(self) -> "Place":
+    def anchor(self) -> Place:
         return Place(self.folder, self.relative.partition("/")[0] + "/SKILL.md")
 
     @property
@@ -91,7 +91,7 @@ def carry_out(step: Step[Place], data: bytes) -> str | None:
             os.replace(place.staged, place.path)
         elif not backup:
             os.unlink(place.path)
-    except (OSError, Conflict):
+    except OSError, Conflict:
         tidy(place)
         raise
     if step.status == "removed":

@@ -25,7 +25,7 @@ _VARIABLES = (
 def _stamp(path: str) -> tuple[int, ...]:
     try:
         status = os.stat(path)
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return ()
     return status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino
 

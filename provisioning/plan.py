@@ -1,9 +1,7 @@
 """What a reconcile must do: a pure function of what is wanted, what is on the receipt and what is there."""
 
 from collections.abc import Callable, Hashable, Mapping
-from typing import Generic, NamedTuple, TypeVar
-
-Key = TypeVar("Key", bound=Hashable)
+from typing import NamedTuple
 
 _EMPTY = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
 
@@ -32,7 +30,7 @@ class Found(NamedTuple):
     executable: bool = False
 
 
-class Step(NamedTuple, Generic[Key]):
+class Step[Key: Hashable](NamedTuple):
     status: str
     place: Key
     record: Record
@@ -44,7 +42,7 @@ class Step(NamedTuple, Generic[Key]):
         return self.status not in ("foreign_kept", "forgotten") and self.status not in RETIRES
 
 
-def plan(
+def plan[Key: Hashable](
     wanted: Mapping[Key, Record],
     owned: Mapping[Key, Record],
     found: Mapping[Key, Found],

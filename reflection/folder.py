@@ -78,7 +78,7 @@ def walk(base: Path, below: str = "") -> Iterator[str]:
             entries = sorted(
                 (entry for entry in listed if not entry.name.startswith(".")), key=lambda e: e.name
             )
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return
     for entry in entries:
         if entry.is_dir(follow_symlinks=False):

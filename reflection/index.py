@@ -197,7 +197,7 @@ def sync(domain: DomainFacts, changed: Collection[str] | None = None, *, wipe: b
     try:
         base = folder.root(domain)
         listed = None if folder.is_missing(base) else list(filter(paths.is_page, folder.walk(base)))
-    except (OSError, Refusal):
+    except OSError, Refusal:
         listed = None
     indexed = {page.path: page for page in store.of_domain(domain.id)}
     lost = Unreadable("the folder is missing, empty or unreadable; no page was dropped")

@@ -60,23 +60,23 @@ class Caller:
     now: float = field(default_factory=time.time)
 
     @classmethod
-    def owner(cls, door: str = "cli", session: Session | None = None) -> "Caller":
+    def owner(cls, door: str = "cli", session: Session | None = None) -> Caller:
         return cls(snapshots.current(), MACHINE_OWNER, door, session)
 
     @classmethod
-    def of(cls, reader: int, door: str, session: Session | None = None) -> "Caller":
+    def of(cls, reader: int, door: str, session: Session | None = None) -> Caller:
         """An account by its id, `VISITOR` or `OPEN_TIER`."""
         return cls(snapshots.current(), reader, door, session)
 
     @classmethod
-    def named(cls, name: str, door: str, session: Session | None = None) -> "Caller":
+    def named(cls, name: str, door: str, session: Session | None = None) -> Caller:
         snapshot = snapshots.current()
         if (person := snapshot.account(name)) is None:
             raise NotFound(f"there is no account named {name!r}")
         return cls(snapshot, person.id, door, session)
 
     @classmethod
-    def bearer(cls, token: str | None, door: str, session: Session) -> "Caller":
+    def bearer(cls, token: str | None, door: str, session: Session) -> Caller:
         """The holder of an account's token or a run's credential; with neither, the open tier."""
         snapshot, digest = snapshots.current(), files.sha256((token or "").encode(errors="replace"))
         if token is None and snapshot.open_tier:
@@ -90,7 +90,7 @@ class Caller:
             raise Unauthenticated("send a valid token as 'Authorization: Bearer cmt_…'")
         return caller
 
-    def refreshed(self, stamp: str | None = None) -> "Caller":
+    def refreshed(self, stamp: str | None = None) -> Caller:
         """The same caller, by the access of this moment."""
         return replace(self, snapshot=snapshots.current(stamp), now=time.time())
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import lru_cache, wraps
-from typing import TypeVar, TypeVarTuple, cast
+from typing import cast
 
 from crystalline_web.access.facts import (
     FRESH_SECONDS,
@@ -34,21 +34,18 @@ _FROM_ENGRAMS = {Right.NONE: PageRight.NONE, Right.VIEWER: PageRight.COMMENT, Ri
 _NO_GRANT = Grant()
 _NEWCOMER = Person(NEWCOMER, "the next viewer account")
 
-_Arguments = TypeVarTuple("_Arguments")
-_Answer = TypeVar("_Answer")
 
-
-def _remembered(
-    function: Callable[[Snapshot, *_Arguments], _Answer],
-) -> Callable[[Snapshot, *_Arguments], _Answer]:
+def _remembered[*Arguments, Answer](
+    function: Callable[[Snapshot, *Arguments], Answer],
+) -> Callable[[Snapshot, *Arguments], Answer]:
     """Keep each answer for as long as its snapshot lives."""
 
     @wraps(function)
-    def answer(snapshot: Snapshot, *arguments: *_Arguments) -> _Answer:
+    def answer(snapshot: Snapshot, *arguments: *Arguments) -> Answer:
         key = (function, arguments)
         if key not in snapshot.memo:
             snapshot.memo[key] = function(snapshot, *arguments)
-        return cast(_Answer, snapshot.memo[key])
+        return cast(Answer, snapshot.memo[key])
 
     return answer
 

@@ -15,7 +15,7 @@ class ReflectionLevel(models.TextChoices):
 
 
 class AccountManager(BaseUserManager["Account"]):
-    def get_by_natural_key(self, username: str | None) -> "Account":
+    def get_by_natural_key(self, username: str | None) -> Account:
         return self.get(username=Account.normalize_username(username or "").strip().lower())
 
 

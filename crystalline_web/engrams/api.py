@@ -92,7 +92,7 @@ def _names(given: list[str] | None) -> list[str]:
 def search(request: Request, given: Query[Searched]) -> Answer:
     try:
         filters = dict(json.loads(given.metadata_filters))
-    except (ValueError, TypeError, RecursionError):
+    except ValueError, TypeError, RecursionError:
         raise Invalid("metadata_filters must be a JSON object") from None
     arguments = given.dict(exclude={"q"}) | {"domains": _names(given.domains), "metadata_filters": filters}
     return dict(calls.result(request.caller, "search_engrams", query=given.q, **arguments))

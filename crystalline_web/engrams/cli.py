@@ -40,7 +40,7 @@ def _text(content: str | None) -> str:
 def _object(_context: click.Context, option: click.Parameter, text: str | None) -> dict[str, Any] | None:
     try:
         return None if text is None else dict(json.loads(text))
-    except (ValueError, TypeError, RecursionError):
+    except ValueError, TypeError, RecursionError:
         raise Invalid(f'{option.opts[0]} must be a JSON object, such as {{"salience": 7}}') from None
 
 

@@ -50,7 +50,7 @@ class Layout(NamedTuple):
     excluded: frozenset[str]
 
     @classmethod
-    def of(cls, root: Path, provisioning: Iterable[str], *, pages: bool) -> "Layout":
+    def of(cls, root: Path, provisioning: Iterable[str], *, pages: bool) -> Layout:
         return cls(root, frozenset(map(folded, [ASSETS, *provisioning, *[PAGES] * pages])))
 
     def reaches(self, path: str) -> bool:
@@ -73,7 +73,7 @@ class Layout(NamedTuple):
             try:
                 with os.scandir(self.root / folder) as entries:
                     folders += filter(None, (self._visit(folder, entry, listing) for entry in entries))
-            except (FileNotFoundError, NotADirectoryError):
+            except FileNotFoundError, NotADirectoryError:
                 continue
             except OSError as error:
                 listing.closed[folder] = f"the folder cannot be read: {error.strerror}"

@@ -34,7 +34,7 @@ class Schema(NamedTuple):
     frontmatter: list[Field]
 
     @classmethod
-    def of(cls, engram: Parsed) -> "Schema":
+    def of(cls, engram: Parsed) -> Schema:
         settings = _mapping(engram.get("settings"), "settings")
         mode = {"false": "off"}.get(word := normal(one_line(settings.get("validation"))), word or "warn")
         if mode not in MODES:

@@ -54,7 +54,7 @@ class Upload(NamedTuple):
     content: bytes
 
     @classmethod
-    def of(cls, request: HttpRequest) -> "Upload":
+    def of(cls, request: HttpRequest) -> Upload:
         if (file := request.FILES.get("file")) is None:
             raise Invalid("choose a file to attach")
         limits.check("the file", file.size or 0, limits.ATTACHMENT_BYTES)

@@ -9,7 +9,7 @@ These functions run on every page, so they ask the Caller and never the database
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from django.template.loader import render_to_string
@@ -18,8 +18,6 @@ from django.utils.safestring import SafeString, mark_safe
 from crystalline_web.access.caller import Caller
 from crystalline_web.access.facts import DomainFacts
 from crystalline_web.access.middleware import Request
-
-Provider = TypeVar("Provider", bound=Callable[..., Any])
 
 
 class Link(NamedTuple):
@@ -31,7 +29,7 @@ class Link(NamedTuple):
     count_url: str = ""
 
 
-class Place(Generic[Provider]):
+class Place[Provider: Callable[..., Any]]:
     def __init__(self) -> None:
         self._providers: list[tuple[int, Provider]] = []
 

@@ -52,7 +52,7 @@ def when(moment: datetime | float | str | None) -> str:
         try:
             moment = datetime.fromisoformat(moment)
             moment = moment.astimezone(UTC) if moment.tzinfo else moment
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             return str(moment)
     at = moment if isinstance(moment, datetime) else datetime.fromtimestamp(moment, UTC)
     at = at.astimezone(UTC) if at.tzinfo else at.replace(tzinfo=UTC)

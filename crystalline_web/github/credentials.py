@@ -78,7 +78,7 @@ def store(**secrets: str) -> None:
 
 
 @lru_cache(maxsize=2)
-def signing_key(pem: str) -> "jwt.Key":
+def signing_key(pem: str) -> jwt.Key:
     """The App's key, parsed once, because checking an RSA key costs more than signing with it."""
     import jwt
 
@@ -86,7 +86,7 @@ def signing_key(pem: str) -> "jwt.Key":
         # A variable often holds the key on one line, with its line breaks spelled out.
         key = jwt.Key.load(pem.replace("\\n", "\n"), "RS256")
         jwt.encode({}, key, "RS256")
-    except (jwt.PyJWTError, ValueError, TypeError, AttributeError):
+    except jwt.PyJWTError, ValueError, TypeError, AttributeError:
         raise Invalid("the App's private key is not the unencrypted .pem that GitHub generates") from None
     return key
 
@@ -98,5 +98,5 @@ def _file() -> Path:
 def _stored() -> dict[str, dict[str, str]]:
     try:
         return dict(json.loads(files.read(_file()) or b"{}"))
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise Invalid(f"{_file()} is damaged; delete it and set the GitHub secrets again") from None

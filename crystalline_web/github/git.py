@@ -52,7 +52,7 @@ def blob_sha(data: bytes) -> str:
 
 
 @contextmanager
-def opened(name: str, url: str, token: str) -> Iterator["Clone"]:
+def opened(name: str, url: str, token: str) -> Iterator[Clone]:
     """The cache of this name, locked against every other process and thread."""
     from filelock import FileLock, Timeout
 
@@ -176,7 +176,7 @@ class Clone:
             raise GitHubError(f"git {arguments[0]} failed, so its cache starts anew: {self._said(done)}")
         return done.stdout
 
-    def _try(self, *arguments: str, given: bytes = b"") -> "subprocess.CompletedProcess[bytes]":
+    def _try(self, *arguments: str, given: bytes = b"") -> subprocess.CompletedProcess[bytes]:
         try:
             # Git inherits the lock: a push that outlives a killed worker still keeps the next one waiting.
             return subprocess.run(
@@ -215,7 +215,7 @@ class Clone:
             "LC_ALL": "C",
         }
 
-    def _said(self, done: "subprocess.CompletedProcess[bytes]") -> str:
+    def _said(self, done: subprocess.CompletedProcess[bytes]) -> str:
         said = " ".join(done.stderr.decode(errors="replace").split())
         if "could not read Username" in said:
             return "GitHub did not accept the credentials"

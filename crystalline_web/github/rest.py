@@ -34,7 +34,7 @@ _last_replies: dict[tuple[str, str, str], Reply] = {}
 class Api:
     """One connection under one identity, for one thread. `quota` names whose rate limit it spends."""
 
-    def __init__(self, url: str, auth: "Auth | None", quota: str) -> None:
+    def __init__(self, url: str, auth: Auth | None, quota: str) -> None:
         from github import Github
 
         # PyGithub's own retries would repeat a POST and sleep through a rate limit; jobs retry instead.
@@ -107,7 +107,7 @@ class Api:
             status, answered, text = self._requester.requestJson(verb, path, headers=headers, input=body)
         except Timeout:
             raise NoAnswer(f"GitHub did not answer within {TIMEOUT_SECS} seconds") from None
-        except (RequestException, RuntimeError):
+        except RequestException, RuntimeError:
             raise NoAnswer(f"GitHub cannot be reached at {self._quota[0]}") from None
         try:
             value = json.loads(text) if status != 304 else None

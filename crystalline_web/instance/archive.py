@@ -99,7 +99,7 @@ def _unpacked(source: Path) -> Iterator[tuple[Path, dict[str, Any]]]:
                 for needed in ("database", "config.yaml", "state/secret.key"):
                     archive.getinfo(needed)
                 archive.extractall(scratch)
-        except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeError):
+        except zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeError:
             raise Invalid(f"{source} is damaged, or was not made by 'crystalline instance backup'") from None
         yield Path(scratch), described
 

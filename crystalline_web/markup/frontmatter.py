@@ -25,7 +25,7 @@ class Document(NamedTuple):
     body: str
 
     @classmethod
-    def parse(cls, text: str) -> "Document":
+    def parse(cls, text: str) -> Document:
         """Split only. What is wrong with the frontmatter shows in `meta`."""
         bom = text.startswith(BOM)
         text = text.removeprefix(BOM)
@@ -62,7 +62,7 @@ class Document(NamedTuple):
         found = re.search(rf"(?<=[\r\n])[\"']?{re.escape(key)}[\"']?[ \t]*:", self.head)
         return len(_BREAK.findall(self.head, 0, found.start())) + 1 if found else 1
 
-    def with_key(self, key: str, value: Any) -> "Document":
+    def with_key(self, key: str, value: Any) -> Document:
         """Set a top-level key where it stands, or add it last."""
         before = self.meta()
         if key in before and repr(before[key]) == repr(value):
@@ -71,14 +71,14 @@ class Document(NamedTuple):
         changed = self._with_head(opening + Mapping(inner, self.newline).with_key(key, value) + closing)
         return changed._checked(key, before, inner)
 
-    def with_keys(self, values: dict[str, Any]) -> "Document":
+    def with_keys(self, values: dict[str, Any]) -> Document:
         if self.head or self.meta() or not values:
             return reduce(lambda document, pair: document.with_key(*pair), values.items(), self)
         opening, _, closing = self._parts()
         entries = (new_entry(key, value, "", self.newline) for key, value in values.items())
         return self._replace(head=opening + "".join(entries) + closing)
 
-    def without_key(self, key: str) -> "Document":
+    def without_key(self, key: str) -> Document:
         """Drop a top-level key, and the fences too when nothing is left between them."""
         before = self.meta()
         if key not in before:
@@ -89,7 +89,7 @@ class Document(NamedTuple):
             return self._replace(head="")._with_raw_body(self.body)
         return self._with_head(opening + rest + closing)._checked(key, before, inner)
 
-    def with_body(self, body: str) -> "Document":
+    def with_body(self, body: str) -> Document:
         """Put `body` below the frontmatter. It takes the file's line ends, unless the file mixes them."""
         ends = set(_BREAK.findall(self.body))
         return self._with_raw_body(body if len(ends) > 1 else self.in_own_line_ends(body))
@@ -97,10 +97,10 @@ class Document(NamedTuple):
     def in_own_line_ends(self, text: str) -> str:
         return _BREAK.sub(self.newline, text) if "\r" in text or self.newline != "\n" else text
 
-    def _with_head(self, head: str) -> "Document":
+    def _with_head(self, head: str) -> Document:
         return self._replace(head=head if _OPENING.match(head) else head.lstrip())
 
-    def _with_raw_body(self, body: str) -> "Document":
+    def _with_raw_body(self, body: str) -> Document:
         head = self.head
         if not head and (_OPENING.match(body) or body.startswith(BOM)):
             head = f"---{self.newline}" * 2  # Or the body's own first lines would become frontmatter.
@@ -116,7 +116,7 @@ class Document(NamedTuple):
             return f"---{self.newline}", "", f"---{self.newline}"
         return opening[0], self.head[opening.end() : closing.start()], closing[0]
 
-    def _checked(self, key: str, before: dict[str, Any], old_yaml: str) -> "Document":
+    def _checked(self, key: str, before: dict[str, Any], old_yaml: str) -> Document:
         """Anchors, explicit keys and block scalars tie entries together: then prove the rest unchanged."""
         if not any(sign in old_yaml for sign in "&?|>{\x85\u2028\u2029\ufeff"):
             return self

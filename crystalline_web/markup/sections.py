@@ -31,7 +31,7 @@ class Piece(NamedTuple):
         """Without the id line, and with LF line ends."""
         return with_lf(self.heading_line + self.body)
 
-    def with_id(self, section_id: str, newline: str = "\n") -> "Piece":
+    def with_id(self, section_id: str, newline: str = "\n") -> Piece:
         if section_id == self.id:
             return self
         ending = "" if self.heading_line.endswith(("\n", "\r")) else newline

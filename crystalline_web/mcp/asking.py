@@ -68,7 +68,7 @@ async def _elicited(context: Context, question: Question) -> types.ElicitResult 
     with anyio.move_on_after(WAIT_SECONDS):
         try:
             return await context.session.elicit_form(_message(question), _FORM, context.request_id)
-        except (MCPError, ValidationError):
+        except MCPError, ValidationError:
             return None
     return None
 

@@ -58,14 +58,14 @@ class Answer(NamedTuple):
     refusal: Refusal | None = None
 
     @classmethod
-    def refusing(cls, refusal: Refusal) -> "Answer":
+    def refusing(cls, refusal: Refusal) -> Answer:
         error = to_jsonable_python(refusal.as_dict(), fallback=str)
         # A door that can ask never shows this refusal.
         error["message"] += _CANNOT_ASK if hasattr(refusal, "question") else ""
         return cls({"error": error}, refusal)
 
     @classmethod
-    def declined(cls, code: str = SourceTooWide.code) -> "Answer":
+    def declined(cls, code: str = SourceTooWide.code) -> Answer:
         """The question was put, and what came back was not a yes to it, in time."""
         refusal = CopiedText if code == CopiedText.code else SourceTooWide
         return cls.refusing(refusal(_DECLINED))
@@ -74,7 +74,7 @@ class Answer(NamedTuple):
     def question(self) -> Question | None:
         return getattr(self.refusal, "question", None)
 
-    def with_notice(self, notice: str) -> "Answer":
+    def with_notice(self, notice: str) -> Answer:
         if not notice:
             return self
         if isinstance(self.data, str):
@@ -162,7 +162,7 @@ def _run(caller: Caller, name: str, arguments: Mapping[str, Any], basis: str) ->
     return link.call(name, to_jsonable_python(given), here)
 
 
-def link_of(caller: Caller) -> "Link | None":
+def link_of(caller: Caller) -> Link | None:
     """The connection is the machine owner's own, and no unattended session is ever forwarded."""
     if caller.reader != MACHINE_OWNER or caller.unattended or not (server := connection.load()):
         return None

@@ -5,7 +5,7 @@ import json
 import sys
 from collections.abc import Callable
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -19,15 +19,13 @@ if TYPE_CHECKING:
     from crystalline_web.access.caller import Session
     from crystalline_web.mcp.calls import Question
 
-Command = TypeVar("Command", bound=Callable[..., Any])
 
-
-def _session_options(command: Command) -> Command:
+def _session_options[Command: Callable[..., Any]](command: Command) -> Command:
     command = click.option("--domain", metavar="D", help="Work unattended on this domain alone.")(command)
     return click.option("--unattended", is_flag=True, help="Nobody is behind this session.")(command)
 
 
-def _start(unattended: bool, domain: str | None) -> "Session":
+def _start(unattended: bool, domain: str | None) -> Session:
     # Imports make many objects and no garbage.
     gc.disable()
     boot.start()
@@ -106,6 +104,6 @@ def _parsed(text: str | bytes) -> dict[str, Any]:
     return value
 
 
-def _says_yes(question: "Question") -> bool:
+def _says_yes(question: Question) -> bool:
     output.note(f"{question.title}\n\n{question.text}\n")
     return click.confirm("Yes, share it with these readers", default=False, err=True)

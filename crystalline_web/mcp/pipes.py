@@ -23,7 +23,7 @@ class Pipes(asyncio.Protocol):
         self._drained = asyncio.Event()
         self._drained.set()
 
-    async def open(self) -> "Pipes":
+    async def open(self) -> Pipes:
         incoming, outgoing = open(os.dup(0), "rb", 0), open(os.dup(1), "wb", 0)  # noqa: SIM115
         # From here on, a stray print or a child process cannot touch the protocol.
         with open(os.devnull) as nothing:

@@ -9,7 +9,7 @@ import inspect
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, TypeVar, get_args, get_origin
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, get_args, get_origin
 
 from crystalline_web.mounting import mount
 
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 # reads: changes nothing. adds: never loses anything. changes: may replace or remove.
 Effect = Literal["reads", "adds", "changes"]
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ class Tool:
         return inspect.getdoc(self.work) or ""
 
     @cached_property
-    def arguments(self) -> "type[BaseModel]":
+    def arguments(self) -> type[BaseModel]:
         """The model that checks a call. Its fields go by alias, so a parameter may have any name."""
         from pydantic import ConfigDict, Field, create_model
 
@@ -68,16 +67,16 @@ class Listed(NamedTuple):
 
 
 class Resource(NamedTuple):
-    read: Callable[["Caller", str], Content]
+    read: Callable[[Caller, str], Content]
     template: str
-    listing: Callable[["Caller"], Iterable[Listed]] | None
+    listing: Callable[[Caller], Iterable[Listed]] | None
 
 
 _tools: dict[str, Tool] = {}
 _resources: dict[str, Resource] = {}
 
 
-def tool(
+def tool[Function: Callable[..., Any]](
     effect: Effect,
     *,
     name: str = "",
@@ -101,8 +100,8 @@ def tool(
     return declare
 
 
-def resource(
-    template: str, *, listing: Callable[["Caller"], Iterable[Listed]] | None = None
+def resource[Function: Callable[..., Any]](
+    template: str, *, listing: Callable[[Caller], Iterable[Listed]] | None = None
 ) -> Callable[[Function], Function]:
     """Declare `read(caller, uri) -> Content` for every address with the scheme of a URI template."""
 

@@ -3,7 +3,7 @@
 import base64
 import threading
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import mcp_types as types
 from mcp import MCPError
@@ -21,7 +21,6 @@ from crystalline_web.mcp.threads import in_thread
 # From a request's headers (none on stdio) and the client's name. Asked afresh for every call, so that a
 # revocation holds from the next one.
 Identify = Callable[[Any, str], Caller]
-Result = TypeVar("Result")
 
 _FIRST_INDEX_SECONDS = 20.0
 _STILL_INDEXING = "The first index is still being built, so searches and lists may be incomplete."
@@ -57,7 +56,7 @@ class _Handlers:
         headers = context.request.headers if context.request else {}
         return self._identify(headers, agent_name(client.client_info.name if client else ""))
 
-    async def _ask(self, context: Context, query: Callable[[Caller], Result]) -> Result:
+    async def _ask[Result](self, context: Context, query: Callable[[Caller], Result]) -> Result:
         try:
             return await in_thread(lambda: query(self._caller(context)))
         except Exception as error:

@@ -3,20 +3,17 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 from django.db import connection
-
-Result = TypeVar("Result")
 
 # Threads that stay, because each keeps its connection to the database.
 _pool = ThreadPoolExecutor(8, thread_name_prefix="mcp")
 
 
-async def in_thread(work: Callable[[], Result]) -> Result:
+async def in_thread[Result](work: Callable[[], Result]) -> Result:
     return await asyncio.get_running_loop().run_in_executor(_pool, _as_request, work)
 
 
-def _as_request(work: Callable[[], Result]) -> Result:
+def _as_request[Result](work: Callable[[], Result]) -> Result:
     connection.close_if_unusable_or_obsolete()
     return work()

@@ -40,7 +40,7 @@ def offered(server: Connection) -> tuple[str, list[Offered]]:
     try:
         account = str(found["account"])
         domains = [Offered(*(row[key] for key in Offered._fields)) for row in found["domains"]]
-    except (KeyError, TypeError):
+    except KeyError, TypeError:
         raise _not_ours(server) from None
     return account, domains
 

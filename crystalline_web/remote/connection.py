@@ -98,7 +98,7 @@ def last_known(connection: Connection) -> list[Offered]:
     stored = _read(_DOMAINS)
     try:
         return [Offered(*row) for row in stored["domains"]] if stored["for"] == _digest(connection) else []
-    except (KeyError, TypeError):
+    except KeyError, TypeError:
         return []
 
 
@@ -114,7 +114,7 @@ def _digest(connection: Connection) -> str:
 def _read(name: str) -> dict[str, Any]:
     try:
         return dict(json.loads((config.state_dir() / name).read_bytes()))
-    except (FileNotFoundError, ValueError, TypeError):
+    except FileNotFoundError, ValueError, TypeError:
         return {}
 
 

@@ -17,7 +17,7 @@ class Target(NamedTuple):
     project: str | None = None
 
     @classmethod
-    def here(cls, harness_id: str, project: Path | None = None) -> "Target":
+    def here(cls, harness_id: str, project: Path | None = None) -> Target:
         """The installation that the harness itself would use in this environment."""
         if harness_id not in HARNESSES:
             raise Invalid(f"there is no harness {harness_id!r}; the harnesses are {', '.join(HARNESSES)}")
@@ -33,7 +33,7 @@ class Target(NamedTuple):
         return HARNESSES[self.id]
 
     @property
-    def for_user(self) -> "Target":
+    def for_user(self) -> Target:
         return self._replace(project=None)
 
     @property

@@ -46,7 +46,7 @@ def load(text: str) -> dict[str, Any]:
         value = json.loads(bare) if bare.strip() else {}
     except json.JSONDecodeError as error:
         raise Unreadable(f"invalid JSON: {error.msg}", error.lineno) from None
-    except (RecursionError, ValueError):
+    except RecursionError, ValueError:
         raise Unreadable("the JSON is nested too deep or holds too long a number") from None
     if not isinstance(value, dict):
         raise Unreadable("the file must hold one JSON object")

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
 
 from crystalline_web import files, limits
 from crystalline_web.access import rule
@@ -25,8 +24,6 @@ from reflection.models import Page
 from reflection.projection import Seen
 from reflection.store import Stored
 
-_Result = TypeVar("_Result")
-
 
 class _Stale(Exception):
     def __init__(self, repos: Iterable[Repo]) -> None:
@@ -41,7 +38,7 @@ def require_fresh(caller: Caller, domain: DomainFacts, names: Iterable[str], *, 
         raise _Stale(repo for repos in stale for repo in repos)
 
 
-def under_lock(caller: Caller, work: Callable[[Caller], _Result]) -> _Result:
+def under_lock[Result](caller: Caller, work: Callable[[Caller], Result]) -> Result:
     """Do the work under the write lock. Lists that it finds stale are fetched outside it, once each."""
     fetched: set[int] = set()
     while True:
@@ -80,14 +77,14 @@ class Desk:
     disk: OnDisk
 
     @classmethod
-    def open(cls, caller: Caller, name: str, path: str, needed: PageRight) -> "Desk":
+    def open(cls, caller: Caller, name: str, path: str, needed: PageRight) -> Desk:
         """The caller holds the write lock. The page need not exist."""
         domain = folder.require_served(caller.writable_page_domain(name, right_for(path, needed)))
         paths.check_page(path)
         return cls.unchecked(caller, domain, path)
 
     @classmethod
-    def unchecked(cls, caller: Caller, domain: DomainFacts, path: str) -> "Desk":
+    def unchecked(cls, caller: Caller, domain: DomainFacts, path: str) -> Desk:
         return cls(caller, domain, path, *index.refresh(caller.snapshot, domain, path))
 
     @cached_property

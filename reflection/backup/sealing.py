@@ -47,7 +47,7 @@ def unseal(page: bytes, own_domain: str) -> bytes:
     def opened(_section: str, source: Source) -> Source:
         try:
             plain = _cipher().decrypt(base64.urlsafe_b64decode(source.sealed.removeprefix("v1.")), None)
-        except (InvalidTag, binascii.Error, ValueError):
+        except InvalidTag, binascii.Error, ValueError:
             return source
         domain, engram, checksum, _ = json.loads(plain)
         return Source(engram, checksum, "" if domain == own_domain else domain)

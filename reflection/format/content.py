@@ -37,7 +37,7 @@ class Trace(NamedTuple):
     draws_on: tuple[tuple[str, str], ...] = ()
 
     @classmethod
-    def load(cls, data: Any) -> "Trace":
+    def load(cls, data: Any) -> Trace:
         return cls(data[0], tuple((domain, release) for domain, release in data[1]))
 
 
@@ -68,7 +68,7 @@ class Section:
         """The digest with every task unticked: ticking one off says nothing new."""
         return sections.digest(_TICKED.sub(r"\1 ", self.text)) if _TICKED.search(self.text) else self.digest
 
-    def differs_from(self, reflected: "Section | None") -> bool:
+    def differs_from(self, reflected: Section | None) -> bool:
         """Whether it is feedback, given its baseline."""
         if reflected is None:
             return bool(self.text.strip())
@@ -104,7 +104,7 @@ class Section:
         return f"{self.text.partition(chr(10))[0]}\n<!-- r:{self.id} -->\n{self.body}"
 
     @classmethod
-    def load(cls, data: dict[str, Any]) -> "Section":
+    def load(cls, data: dict[str, Any]) -> Section:
         sources = tuple(Source(**source) for source in data.get("sources", ()))
         data.update(sources=sources, files=tuple(data.get("files", ())))
         return cls(**data)
@@ -154,7 +154,7 @@ class Thread:
         return "agent" if self.entries[-1].author_kind == "person" else "people"
 
     @classmethod
-    def load(cls, data: dict[str, Any]) -> "Thread":
+    def load(cls, data: dict[str, Any]) -> Thread:
         entries = tuple(Entry(*entry) for entry in data["entries"])
         data.update(entries=entries, origin=Trace.load(data["origin"]))
         return cls(**data)
@@ -187,7 +187,7 @@ class Content:
         return frozenset(trace for trace in found if trace.draws_on)
 
     @classmethod
-    def loads(cls, text: str) -> "Content":
+    def loads(cls, text: str) -> Content:
         data = json.loads(text or "{}")
         return cls(
             tuple(map(Section.load, data.get("sections", ()))) or cls.sections,

@@ -98,7 +98,7 @@ def seconds(written: str, otherwise: float) -> float:
     try:
         moment = datetime.fromisoformat(written)
         return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return otherwise
 
 

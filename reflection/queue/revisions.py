@@ -5,16 +5,12 @@ What is kept says where to look, and the projection still decides.
 
 import secrets
 from collections.abc import Callable, Collection, Mapping
-from typing import Generic, TypeVar
 
 from crystalline_web.engrams import sql
 from reflection.queue.models import Revision
 
-Key = TypeVar("Key")
-Found = TypeVar("Found")
-Answer = TypeVar("Answer")
 Tokens = Mapping[int, object]
-Look = Callable[[Collection[Key]], Mapping[Key, list[Found]]]
+type Look[Key, Found] = Callable[[Collection[Key]], Mapping[Key, list[Found]]]
 
 _TABLE = Revision._meta.db_table
 
@@ -37,7 +33,7 @@ def of(domain_id: int) -> str:
     )
 
 
-def steadily(look: Callable[[], Found], use: Callable[[Found], Answer]) -> Answer:
+def steadily[Found, Answer](look: Callable[[], Found], use: Callable[[Found], Answer]) -> Answer:
     """`use(look())`, done again when a write in the meantime has changed what `look` finds.
 
     Readers hold no lock, so each of their queries may meet another state.
@@ -50,7 +46,7 @@ def steadily(look: Callable[[], Found], use: Callable[[Found], Answer]) -> Answe
         found = again
 
 
-class Kept(Generic[Key, Found]):
+class Kept[Key, Found]:
     """A key is a domain's id, mostly. `look` takes the keys whose tokens have changed."""
 
     def __init__(self) -> None:

@@ -35,7 +35,7 @@ class Transcript:
         try:
             event = json.loads(line) if line.startswith("{") else None
             said = self._said(event) if isinstance(event, dict) and "type" in event else line
-        except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        except ValueError, TypeError, KeyError, AttributeError, RecursionError:
             said = line
         if said := said.rstrip():
             self.log = f"{self.log}{said}\n"[-_KEPT_CHARACTERS:]

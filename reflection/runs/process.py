@@ -55,7 +55,7 @@ class Harness:
     def note_descendants(self) -> None:
         self._known = keeper.family(self._known)
 
-    def __enter__(self) -> "Harness":
+    def __enter__(self) -> Harness:
         return self
 
     def __exit__(self, *_: object) -> None:

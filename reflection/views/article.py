@@ -36,7 +36,7 @@ class Frame(NamedTuple):
     curates: bool
 
     @classmethod
-    def of(cls, caller: Caller, page: PageView) -> "Frame":
+    def of(cls, caller: Caller, page: PageView) -> Frame:
         """What to offer. The actions decide."""
         right = PageRight.READ if caller.snapshot.read_only else page.right
         to_edit = right_for(page.path, PageRight.EDIT)

@@ -1,13 +1,12 @@
 """The share question in the browser. Only the ticked box, sent with its question's basis, is a yes."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from crystalline_web.access.middleware import Request
 from crystalline_web.errors import ReadersChanged, SourceTooWide
 from reflection.question import NeedsYes, Question
 
-_Result = TypeVar("_Result")
 _ANSWER = ("csrfmiddlewaretoken", "basis", "share")
 UNTICKED = "the box was not ticked, so nothing was shared"
 
@@ -26,7 +25,7 @@ def yes(request: Request) -> str | None:
     return request.POST.get("basis") if request.POST.get("share") == "yes" else None
 
 
-def with_answer(request: Request, write: Callable[[str | None], _Result]) -> _Result:
+def with_answer[Result](request: Request, write: Callable[[str | None], Result]) -> Result:
     """Write with the form's yes, if it has one. A yes that no longer counts leads to today's question."""
     why_again = UNTICKED if "basis" in request.POST else ""
     if basis := yes(request):

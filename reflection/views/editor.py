@@ -43,7 +43,7 @@ class Draft:
     confirmed: bool = False
 
     @classmethod
-    def opened(cls, page: PageView, section: str) -> "Draft":
+    def opened(cls, page: PageView, section: str) -> Draft:
         if section in ("", NEW):
             return cls("## " if section else page.front + page.body, page.checksum, section)
         if (part := _section(page, section)) is None:
@@ -53,7 +53,7 @@ class Draft:
         return cls(part.text.strip("\n") + "\n", page.checksum, section, sources, " ".join(sorted(sources)))
 
     @classmethod
-    def sent(cls, request: Request) -> "Draft":
+    def sent(cls, request: Request) -> Draft:
         text, checksum, section, had = (
             posted(request, name) for name in ("text", "checksum", "section", "had")
         )

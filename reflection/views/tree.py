@@ -21,7 +21,7 @@ _IN_SIDEBAR = 150
 class Folder:
     name: str
     path: str
-    folders: dict[str, "Folder"] = field(default_factory=dict)
+    folders: dict[str, Folder] = field(default_factory=dict)
     # Each page's title and URL.
     pages: list[tuple[str, str]] = field(default_factory=list)
 

@@ -177,6 +177,7 @@ def test_an_admin_creates_moves_restores_and_deletes_a_page(browse, club):
     tab.check("new-page")
     press(page, "Save")
     expect(page.get_by_role("heading", name="Solaris")).to_be_visible()
+    page.wait_for_load_state()
     page.keyboard.press("e")
     page.get_by_label("Markdown").fill("# Solaris\n\nAfter [[Dune]], in July.")
     press(page, "Save")

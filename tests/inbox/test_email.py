@@ -50,7 +50,7 @@ def post(page, settings, monkeypatch):
         port = free.getsockname()[1]
     server = Controller(Postbox(), hostname="127.0.0.1", port=port, server_hostname="localhost")
     server.start()
-    settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
+    settings.MAILERS = {"default": {"BACKEND": "crystalline_web.mail.Mailer"}}
     values = {"host": "127.0.0.1", "port": port, "security": "none", "from": "Crystalline <kb@example.org>"}
     for key, value in values.items():
         config.store(f"email.{key}", value)

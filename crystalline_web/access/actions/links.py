@@ -49,7 +49,7 @@ def check_setup_key(key: str) -> None:
     try:
         _setup_signer().unsign(key, max_age=SETUP_LIFE)
         live = setup_path() is not None
-    except (signing.BadSignature, UnicodeError):
+    except signing.BadSignature, UnicodeError:
         live = False
     if not live:
         raise NotFound(

@@ -55,7 +55,7 @@ class AccountAdmin(ThroughActions):
         """Its password link, its tokens and View as are in Fluid."""
         return reverse("user", args=[obj.username])
 
-    def write(self, caller: Caller, row: Account, form: "forms.ModelForm[Account]") -> None:
+    def write(self, caller: Caller, row: Account, form: forms.ModelForm[Account]) -> None:
         fields = {key: getattr(row, key) for key in ("display", "email", "role")}
         fields["reflection"] = row.reflection or "default"
         if row.pk is None:
@@ -83,7 +83,7 @@ class TokenAdmin(ThroughActions):
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
 
-    def write(self, caller: Caller, row: Token, form: "forms.ModelForm[Token]") -> None:
+    def write(self, caller: Caller, row: Token, form: forms.ModelForm[Token]) -> None:
         vars(row)["secret"] = actions.issue_token(caller, row.account.username, row.label)
 
     def response_add(self, request: HttpRequest, obj: Any, post_url_continue: Any = None) -> HttpResponse:

@@ -48,7 +48,7 @@ class DomainAdmin(ThroughActions):
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
         return redirect("domain-new")
 
-    def write(self, caller: Caller, row: Domain, form: "forms.ModelForm[Domain]") -> None:
+    def write(self, caller: Caller, row: Domain, form: forms.ModelForm[Domain]) -> None:
         owner = row.owner.username if row.owner else None
         if "private" in form.changed_data:
             domains.set_visibility(
@@ -97,7 +97,7 @@ class GrantAdmin(ThroughActions):
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         return ["domain", "account"] if obj else []
 
-    def write(self, caller: Caller, row: Grant, form: "forms.ModelForm[Grant]") -> None:
+    def write(self, caller: Caller, row: Grant, form: forms.ModelForm[Grant]) -> None:
         pair = row.domain.name, row.account.username
         if "level" in form.changed_data or row.level != Level.NONE:
             grants.set_member(caller, *pair, row.level, row.reflection)

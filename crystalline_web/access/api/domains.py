@@ -28,7 +28,7 @@ class Visibility(Schema):
     owner: str | None = None
 
     @model_validator(mode="after")
-    def _one_of_them(self) -> "Visibility":
+    def _one_of_them(self) -> Visibility:
         if (self.visibility is None) == (self.private is None):
             raise ValueError("give either visibility or private")
         return self

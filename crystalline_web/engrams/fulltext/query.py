@@ -26,7 +26,7 @@ class Query(NamedTuple):
     phrases: list[str]
 
     @classmethod
-    def parse(cls, text: str) -> "Query":
+    def parse(cls, text: str) -> Query:
         limits.check("the query", len(text), limits.QUERY_CHARACTERS, "characters")
         parts, phrases = [], []
         for match in _PART.finditer(text):

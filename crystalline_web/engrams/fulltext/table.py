@@ -24,7 +24,7 @@ class Text(NamedTuple):
     labels: Collection[str] = ()
     boost: float = 1.0
 
-    def analysed(self) -> "Analysed":
+    def analysed(self) -> Analysed:
         title, keywords, body = map(tokens.stems, (self.title, self.keywords, self.body))
         matched = [*tokens.of_text(title, keywords, body), *map(tokens.label, self.labels)]
         matched.append(tokens.scope(self.scope))

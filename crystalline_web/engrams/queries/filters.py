@@ -38,7 +38,7 @@ class Filters:
         status: str | None,
         metadata: Mapping[str, Any],
         after: str | None,
-    ) -> "Filters":
+    ) -> Filters:
         filters = cls()
         filters.labels += [recorded_from_labels(dates.day_of(dates.since(after)))] if after else []
         filters.labels += [[f"types:{normal(type)}"]] if type else []

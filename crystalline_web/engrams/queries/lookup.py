@@ -91,7 +91,7 @@ def _bytes(found: Located) -> bytes | None:
             if layout.is_plain_file(found.domain.root, found.path)
             else None
         )
-    except (Refusal, OSError):
+    except Refusal, OSError:
         return None
 
 

@@ -49,7 +49,7 @@ def receive(event: str, body: bytes, signature: str) -> None:
 def _payload(body: bytes) -> dict[str, Any]:
     try:
         payload = json.loads(parse_qs(body.decode())["payload"][0] if body.startswith(b"payload=") else body)
-    except (ValueError, KeyError, RecursionError):
+    except ValueError, KeyError, RecursionError:
         payload = None
     if not isinstance(payload, dict):
         raise Invalid("the payload is not a JSON object")

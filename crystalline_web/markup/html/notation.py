@@ -14,7 +14,7 @@ from crystalline_web.markup.html import sanitize
 # Lexers and the TeX parser are slow on long input.
 _LONGEST_CODE = 20_000
 _LONGEST_FORMULA = 4_000
-_FORMATTER: "HtmlFormatter[str]" = HtmlFormatter(nowrap=True)
+_FORMATTER: HtmlFormatter[str] = HtmlFormatter(nowrap=True)
 
 
 def code(language: str, text: str) -> str:

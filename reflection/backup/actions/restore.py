@@ -49,7 +49,7 @@ def restore(caller: Caller, name: str) -> dict[str, Any]:
                             sealing.unseal(data, name) if paths.is_page(path) else data,
                         )
                         restored.append(path)
-                    except (FileExistsError, NotADirectoryError):
+                    except FileExistsError, NotADirectoryError:
                         skipped.add(path)
             branch.state.ours = {path: [] for path in restored} | branch.state.ours
             branch.state.checked_at = 0
