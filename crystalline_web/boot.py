@@ -5,6 +5,9 @@ from importlib.util import find_spec
 
 import django
 from django.apps import apps
+lazy from django.core.management import call_command
+lazy from django.db import DatabaseError, connection
+lazy from filelock import FileLock
 
 from crystalline_web import config
 from crystalline_web.errors import Unavailable
@@ -21,8 +24,6 @@ def start() -> None:
 
 def _unapplied() -> bool:
     """Compare file names with the applied rows, which is far quicker than loading each migration."""
-    from django.db import DatabaseError, connection
-
     try:
         connection.ensure_connection()
         if "django_migrations" not in connection.introspection.table_names():
@@ -42,8 +43,5 @@ def _unapplied() -> bool:
 
 
 def _migrate() -> None:
-    from django.core.management import call_command
-    from filelock import FileLock
-
     with FileLock(config.state_dir() / "migrate.lock"):
         call_command("migrate", verbosity=0, skip_checks=True)

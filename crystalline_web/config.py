@@ -9,9 +9,13 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+lazy from filelock import FileLock
+lazy from ruamel.yaml import YAML
+
 from crystalline_web import files
 from crystalline_web.config_keys import SETTINGS, parse_switch, setting
 from crystalline_web.errors import Invalid, Unreadable
+lazy from crystalline_web.markup import yaml12
 
 DOMAIN_NAME = re.compile(r"[^\W_][\w.-]{0,63}")
 _DOMAIN_KEYS = ("path", "kind", "origin", "provision")
@@ -106,8 +110,6 @@ def _load(path: Path, _stamp: str) -> Config:
 
 
 def _parse(path: Path, data: bytes) -> Config:
-    from crystalline_web.markup import yaml12
-
     try:
         tree = _mapping(yaml12.load(files.decode(data).removeprefix("\ufeff")), "the file")
         values, overridden = _values(tree)
@@ -194,9 +196,6 @@ def check_domain_name(name: str) -> None:
 @contextmanager
 def editing() -> Iterator[dict[str, Any]]:
     """Change `config.yaml` under a lock. Comments, key order and line ends survive."""
-    from filelock import FileLock
-    from ruamel.yaml import YAML
-
     path = Path(os.path.realpath(config_file()))
     with FileLock(state_dir() / "config.lock"):
         seen = files.read(path)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
+lazy import shlex
 
 from crystalline_web.errors import Invalid
 
@@ -57,8 +58,6 @@ def _security(key: str, value: Any) -> str:
 
 
 def _command(key: str, value: Any) -> str:
-    import shlex
-
     try:
         words = list(map(str, value)) if isinstance(value, list) else shlex.split(_text(key, value))
     except ValueError:

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from pkgutil import resolve_name
 from typing import Literal, NamedTuple
 
+lazy from django.db import connection
+
 from crystalline_web import config, manifest
 from crystalline_web.config_keys import SETTINGS
 from crystalline_web.errors import NotFound, Refusal
@@ -98,7 +100,5 @@ def configuration(scope: Scope) -> Iterator[Finding]:
 
 
 def database(_scope: Scope) -> Iterator[Finding]:
-    from django.db import connection
-
     connection.ensure_connection()
     yield Finding("ok", f"{connection.display_name}, {connection.settings_dict['NAME']}")

@@ -2,14 +2,14 @@
 
 import secrets
 
+lazy from filelock import FileLock
+
 from crystalline_web import config, files
 
 
 def secret_key() -> str:
     path = config.state_dir() / "secret.key"
     if not path.exists():
-        from filelock import FileLock
-
         with FileLock(path.with_suffix(".lock")):
             if not path.exists():
                 files.write(path, secrets.token_urlsafe(48).encode(), mode=0o600)

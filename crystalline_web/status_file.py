@@ -6,6 +6,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+lazy from filelock import FileLock
+
 from crystalline_web import config, files
 
 
@@ -44,8 +46,6 @@ def read() -> Status:
 
 def write(*, open_items: Mapping[str, int] | None = None, runs: Iterable[Run] | None = None) -> None:
     """Set the counts of the domains given, or replace the list of runs. The rest stays."""
-    from filelock import FileLock
-
     with FileLock(config.state_dir() / "status.lock"):
         before = read()
         counts = {**before.open_items, **(open_items or {})}

@@ -12,6 +12,8 @@ from provisioning.outcome import Outcome, cause
 from provisioning.plan import RETIRES, WRITES
 from provisioning.receipts import Installs, Provisions
 from provisioning.sources import Listing, describe_counts
+lazy from provisioning.install import refresh_skills
+lazy from provisioning.reconcile import Reconcile
 
 _LOCK_SECONDS = 10
 _NAMED = 3
@@ -106,9 +108,6 @@ class Briefing:
             all_seen = not any(listing.declares and listing.unknown for listing in self._listings)
             self.repeatable = all_seen and not self._status.runs
             return provisions.deferred
-        from provisioning.install import refresh_skills
-        from provisioning.reconcile import Reconcile
-
         outcome = Outcome()
         with receipts.locked(_LOCK_SECONDS):
             if _upgraded(installs := Installs()):

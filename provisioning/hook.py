@@ -2,13 +2,14 @@
 
 import os
 import sys
+lazy import json
 
 from provisioning.hook_cache import Cache
+lazy from provisioning.briefing import Briefing
+lazy from provisioning.harnesses.known import HARNESSES
 
 
 def formats() -> list[str]:
-    from provisioning.harnesses.known import HARNESSES
-
     return ["text", "json", *HARNESSES]
 
 
@@ -34,11 +35,7 @@ def answer(format_name: str) -> str:
 
 def _compose(format_name: str, cache: Cache) -> str:
     """Always an answer: no fault of ours may keep a harness from starting."""
-    from provisioning.harnesses.known import HARNESSES
-
     try:
-        from provisioning.briefing import Briefing
-
         briefing = Briefing()
         limit = HARNESSES[format_name].hook.characters if format_name in HARNESSES else None
         said = _wrapped(format_name, briefing.text(limit), briefing.refreshed)
@@ -53,10 +50,6 @@ def _compose(format_name: str, cache: Cache) -> str:
 
 
 def _wrapped(format_name: str, text: str, refreshed: bool) -> str:
-    import json
-
-    from provisioning.harnesses.known import HARNESSES
-
     if format_name == "json":
         return json.dumps({"text": text})
     form = HARNESSES[format_name].hook if format_name in HARNESSES else None

@@ -8,8 +8,11 @@ import marshal
 import os
 import time
 from collections.abc import Iterable
+lazy from contextlib import suppress
+lazy from pathlib import Path
 
 from crystalline_web import __version__
+lazy from crystalline_web import files
 
 # File times are coarse: a file this young could change again and keep its stamp.
 _SETTLED_NS = 20_000_000
@@ -50,11 +53,6 @@ class Cache:
         return str(answer) if unchanged else None
 
     def write(self, answer: str, watched: Iterable[object]) -> None:
-        from contextlib import suppress
-        from pathlib import Path
-
-        from crystalline_web import files
-
         with suppress(OSError):
             stamps = [(path, _stamp(path)) for path in map(str, watched)]
             if all(stamp[0] < self._started - _SETTLED_NS for _, stamp in stamps if stamp):

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from typing import Any, Literal, NamedTuple
+lazy import difflib
 
 from crystalline_web.errors import Refusal
 
@@ -66,8 +67,6 @@ def cause(error: Exception) -> str:
 
 
 def difference(path: str, before: bytes, after: bytes) -> str:
-    import difflib
-
     try:
         old, new = before.decode().splitlines(), after.decode().splitlines()
     except UnicodeDecodeError:

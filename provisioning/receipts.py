@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+lazy from filelock import FileLock, Timeout
+
 from crystalline_web import config, files
 from crystalline_web.errors import Conflict, Invalid
 from provisioning.harnesses.known import HARNESSES
@@ -23,8 +25,6 @@ _DAMAGE = (ValueError, TypeError, KeyError, AttributeError, RecursionError)
 @contextmanager
 def locked(wait: float = 120) -> Iterator[None]:
     """Only one process at a time changes a harness."""
-    from filelock import FileLock, Timeout
-
     try:
         with FileLock(config.state_dir() / "provisions.lock", timeout=wait):
             yield

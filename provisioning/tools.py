@@ -10,6 +10,8 @@ from crystalline_web.errors import Forbidden, Invalid, NotFound
 from crystalline_web.mcp.describing import instructions_wanted
 from crystalline_web.mcp.registry import Content, Listed, resource, tool
 from provisioning import bundled
+lazy from provisioning import actions, briefing, report
+lazy from provisioning.receipts import Installs
 
 
 @tool("changes", idempotent=True, denied_to_runs=True)
@@ -27,8 +29,6 @@ def provision(
     domain shipped. `apply` brings the allowed domains up to date, MCP servers included. Pass every notice
     and backup in the answer on to the person.
     """
-    from provisioning import actions, report
-
     if action == "status":
         visible = [each.name for each in caller.engram_domains]
         return report.status() if caller.is_admin else report.decisions(visible)
@@ -48,12 +48,8 @@ def provision(
 @receiver(instructions_wanted)
 def _undecided(caller: Caller, **_: Any) -> str:
     """A harness that was onboarded without the hook hears of a waiting domain here."""
-    from provisioning.receipts import Installs
-
     if not caller.is_admin or all(install.parts["hooks"] for install in Installs().installs):
         return ""
-    from provisioning import briefing, report
-
     return "\n".join(briefing.undecided_line(row["domain"], row["counts"]) for row in report.pending())
 
 

@@ -4,6 +4,8 @@ import os
 import sys
 from importlib import import_module
 
+lazy from crystalline_web.cli.root import run
+
 
 def main(arguments: list[str] | None = None) -> None:
     if arguments is None and sys.getfilesystemencoding() != "utf-8":
@@ -14,6 +16,4 @@ def main(arguments: list[str] | None = None) -> None:
     # The session hook runs at every start of a harness, and does not wait for click to load.
     if arguments[:2] == ["prompt", "system"] and import_module("provisioning.hook").fast_path(arguments[2:]):
         sys.exit(0)
-    from crystalline_web.cli.root import run
-
     sys.exit(run(arguments))

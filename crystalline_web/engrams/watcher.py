@@ -14,6 +14,7 @@ from pathlib import Path
 
 from django.db import connection
 from filelock import BaseFileLock, FileLock, Timeout
+lazy import watchfiles
 
 from crystalline_web import config, files
 from crystalline_web.access import snapshot
@@ -104,8 +105,6 @@ class Watcher:
 
     def _watch(self) -> None:
         """Until the set of folders changes. It syncs once it is watching, so that no edit falls between."""
-        import watchfiles
-
         watched, sweep_at = _folders(), 0.0
         if not watched:
             index.sync(progress=self._check_stop)

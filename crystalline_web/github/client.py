@@ -9,6 +9,9 @@ from datetime import datetime
 from typing import Any
 from urllib.parse import quote
 
+lazy import jwt
+lazy from github.Auth import AppAuth, Token
+
 from crystalline_web import files
 from crystalline_web.github import credentials, git
 from crystalline_web.github.credentials import Credentials
@@ -58,9 +61,6 @@ def cache_name(secrets: Credentials, github_id: int, purpose: str) -> str:
 
 
 def as_app(secrets: Credentials) -> Api:
-    import jwt
-    from github.Auth import AppAuth
-
     if not secrets.app_id or not secrets.private_key:
         raise GitHubError("the App has no private key; run `crystalline github app set --private-key`")
     key = credentials.signing_key(secrets.private_key)
@@ -70,8 +70,6 @@ def as_app(secrets: Credentials) -> Api:
 
 def with_token(secrets: Credentials, token: str, quota: str = "") -> Api:
     """An empty token asks as a visitor."""
-    from github.Auth import Token
-
     return Api(secrets.api_url, Token(token) if token else None, quota or files.sha256(token.encode()))
 
 

@@ -16,6 +16,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+lazy from filelock import FileLock, Timeout
+
 from crystalline_web import config
 from crystalline_web.github.errors import GitHubError, PushRejected
 
@@ -54,8 +56,6 @@ def blob_sha(data: bytes) -> str:
 @contextmanager
 def opened(name: str, url: str, token: str) -> Iterator[Clone]:
     """The cache of this name, locked against every other process and thread."""
-    from filelock import FileLock, Timeout
-
     folder = config.state_dir() / "git" / name
     held: list[int] = []
     try:

@@ -5,8 +5,12 @@ import time
 from pathlib import Path
 
 import click
+lazy import django
+lazy from django.apps import apps
 
 from crystalline_web.cli.output import show
+lazy from crystalline_web import boot
+lazy from crystalline_web.instance import archive
 
 
 @click.group()
@@ -18,11 +22,7 @@ def instance() -> None:
 @click.argument("target", type=Path, default=Path())
 def backup(target: Path) -> None:
     """Write an archive to TARGET, a file or a folder. The server can keep running."""
-    from crystalline_web import boot
-
     boot.start()
-    from crystalline_web.instance import archive
-
     if target.is_dir():
         target /= time.strftime("crystalline-%Y%m%d-%H%M%S.zip", time.gmtime())
     described = archive.write(target := target.absolute())
@@ -35,14 +35,9 @@ def backup(target: Path) -> None:
 @click.option("--force", is_flag=True, help="Replace a database that is in use. A copy of it is kept.")
 def restore(source: Path, force: bool) -> None:
     """Put an archive back. Stop the server and its workers first."""
-    import django
-    from django.apps import apps
-
     if not apps.ready:
         os.environ["DJANGO_SETTINGS_MODULE"] = "crystalline_web.settings"
         django.setup()
-    from crystalline_web.instance import archive
-
     done = archive.restore(source, force=force)
     lines = [f"Restored the instance as it was at {done['created_at']}."]
     if done["former"]:

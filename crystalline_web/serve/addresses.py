@@ -3,6 +3,8 @@
 import ipaddress
 import socket
 
+lazy import psutil
+
 from crystalline_web.errors import Unavailable
 
 
@@ -44,8 +46,6 @@ def host_names(address: str) -> list[str]:
     host, _ = _parts(address)
     if not _everywhere(host):
         return [_in_url(host)]
-    import psutil
-
     families = (socket.AF_INET, socket.AF_INET6)
     own = [one.address for card in psutil.net_if_addrs().values() for one in card if one.family in families]
     return [socket.gethostname(), *(_in_url(one.partition("%")[0]) for one in (host, *own))]

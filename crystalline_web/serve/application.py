@@ -21,6 +21,9 @@ from crystalline_web.api.problems import problem_details
 from crystalline_web.errors import NotFound, Refusal, TooLarge
 from crystalline_web.serve import addresses, instance
 from crystalline_web.serve.turns import InTurn
+lazy from crystalline_web.celery import hurry_jobs
+lazy from crystalline_web.mcp.http import Endpoint
+lazy from crystalline_web.serve import background
 
 log = logging.getLogger(__name__)
 
@@ -47,15 +50,10 @@ class Application:
             if self.web_only:
                 self.indexed.set()
             else:
-                from crystalline_web.mcp.http import Endpoint
-                from crystalline_web.serve import background
-
                 self.indexed = stack.enter_context(background.in_the_server())
                 self._mcp = endpoint = Endpoint(self.indexed)
                 await stack.enter_async_context(endpoint.sessions.run())
             if settings.REDIS_URL or not self.web_only:
-                from crystalline_web.celery import hurry_jobs
-
                 hurry_jobs()
             gc.freeze()
             yield

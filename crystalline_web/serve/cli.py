@@ -10,6 +10,8 @@ from crystalline_web import boot, config
 from crystalline_web.cli import output
 from crystalline_web.serve import logs
 from crystalline_web.serve.options import read_only_option
+lazy from crystalline_web.access.actions.links import setup_path
+lazy from crystalline_web.serve import instance, process
 
 
 @click.command()
@@ -35,15 +37,11 @@ from crystalline_web.serve.options import read_only_option
 )
 def serve(address: str | None, web_only: bool, workers: int, log_level: str, adopt_key: bool) -> None:
     """Serve Fluid, the JSON API and MCP on one port."""
-    from crystalline_web.serve import process
-
     if workers > 1 and not web_only:
         raise click.UsageError("--workers needs --web-only, because MCP sessions live in one process")
     os.environ[logs.LEVEL_VARIABLE] = log_level
     if adopt_key:
         boot.start()
-        from crystalline_web.serve import instance
-
         instance.adopt_key()
     announce = partial(_announce, as_json=output.wants_json(), first_run=not web_only)
     if workers > 1:
@@ -53,8 +51,6 @@ def serve(address: str | None, web_only: bool, workers: int, log_level: str, ado
 
 
 def _announce(url: str, *, as_json: bool, first_run: bool) -> None:
-    from crystalline_web.access.actions.links import setup_path
-
     path = setup_path() if first_run else None
     setup = path and (config.load().get("service.public_url") or url) + path
     text = f"Crystalline is at {url}" + (

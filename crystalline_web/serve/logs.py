@@ -13,6 +13,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from crystalline_web.errors import Refusal
+lazy from crystalline_web.cli.output import plain
 
 LEVEL_VARIABLE = "CRYSTALLINE_LOG_LEVEL"
 
@@ -62,8 +63,6 @@ class _Json(logging.Formatter):
 
 class _Plain(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        from crystalline_web.cli.output import plain
-
         found = entry(record)
         frames, _ = found.pop("frames", []), found.pop("logger")
         head = f"{found.pop('time')[11:19]} {found.pop('level')}: {found.pop('message')}"

@@ -14,6 +14,7 @@ from crystalline_web import asgi, boot, config
 from crystalline_web.errors import Unavailable
 from crystalline_web.serve import addresses
 from crystalline_web.serve.options import override
+lazy from crystalline_web.serve import instance
 
 log = logging.getLogger(__name__)
 
@@ -50,8 +51,6 @@ def serve_web_processes(address: str | None, on_ready: Callable[[str], object], 
     """Several web-only processes on one port. One that dies is replaced."""
     listener, url = _listen(address)
     boot.start()
-    from crystalline_web.serve import instance
-
     instance.check_key()
     options = uvicorn.Config("crystalline_web.asgi:web", factory=True, workers=count, **_options())
     on_ready(url)

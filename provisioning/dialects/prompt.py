@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Collection
 from typing import Any, NamedTuple
+lazy import unicodedata
 
 from crystalline_web import files
 from crystalline_web.errors import Unreadable
@@ -114,8 +115,6 @@ def as_toml(fields: dict[str, Any]) -> bytes:
 
 def plain_name(name: str) -> str:
     """The name as the Agent Skills format and Gemini's agents need it."""
-    import unicodedata
-
     letters = "".join(c for c in unicodedata.normalize("NFKD", name.lower()) if not unicodedata.combining(c))
     plain = "-".join(re.findall("[a-z0-9]+", letters))
     if not plain or len(plain) > 64 or any(c.isalnum() and not c.isascii() for c in letters):

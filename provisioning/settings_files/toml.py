@@ -8,6 +8,8 @@ import re
 import tomllib
 from typing import Any
 
+lazy import tomlkit
+
 from crystalline_web.errors import Unreadable
 from provisioning.settings_files import line_end
 
@@ -36,7 +38,6 @@ def get(text: str, table: str) -> dict[str, Any]:
 
 def dump(values: dict[str, Any]) -> str:
     """One line a key, but for text of several lines."""
-    import tomlkit
 
     def item(value: Any) -> Any:
         if isinstance(value, dict):

@@ -12,6 +12,8 @@ from crystalline_web.github.queries import moment, origin_of
 from reflection import folder
 from reflection.backup import BRANCH
 from reflection.backup.models import Backup
+lazy from reflection import index
+lazy from reflection.queries import review
 
 _REASONS = {
     "source_too_wide": "it cites a domain that fewer people read",
@@ -48,9 +50,6 @@ def state_of(domain: DomainFacts) -> Backup:
 
 def held(caller: Caller, domain: DomainFacts) -> list[dict[str, Any]]:
     """`on_branch` is true until the push that takes the page's copy away has gone through."""
-    from reflection import index
-    from reflection.queries import review
-
     index.sync(domain)
     copies = state_of(domain).copies
     items = review.holding(caller, domain)

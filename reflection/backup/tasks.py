@@ -5,12 +5,11 @@ from crystalline_web.github.actions.repositories import obeying_rate_limits
 from crystalline_web.jobs.actions import job
 from reflection.backup import JOB
 from reflection.backup.actions import waking
+lazy from reflection.backup.actions import push
 
 
 @job(JOB)
 def back_up(name: str) -> None:
-    from reflection.backup.actions import push
-
     if (domain := snapshot.current().domains.get(name)) and domain.origin:
         with obeying_rate_limits():
             push.back_up_if_needed(domain)

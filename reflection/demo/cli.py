@@ -10,6 +10,8 @@ import click
 from crystalline_web import boot, config
 from crystalline_web.cli import output
 from crystalline_web.config_keys import DEFAULT_ADDRESS
+lazy from crystalline_web.serve.process import serve
+lazy from reflection.demo import club
 
 
 @click.command()
@@ -20,9 +22,6 @@ def demo(address: str) -> None:
         folder, password = Path(scratch).resolve(), secrets.token_urlsafe(9)
         _keep_to(folder)
         boot.start()
-        from crystalline_web.serve.process import serve
-        from reflection.demo import club
-
         club.set_up(folder / "domains", password)
 
         def announce(url: str) -> None:

@@ -1,6 +1,7 @@
 """Delivery, the sweep of the Review, and email. A write only asks for the first."""
 
 from crystalline_web.jobs.actions import enqueue, ensure, job
+lazy from reflection.inbox import delivery, mailing, review
 
 DELIVER, SWEEP, MAIL, FORGET = "inbox.deliver", "inbox.sweep", "inbox.mail", "inbox.forget"
 # One run serves all the writes of a busy moment.
@@ -18,24 +19,18 @@ def sweep_soon(domain_id: str = "") -> None:
 
 @job(DELIVER)
 def deliver(domain_id: str) -> None:
-    from reflection.inbox import delivery
-
     delivery.deliver(int(domain_id))
     sweep_soon(domain_id)
 
 
 @job(SWEEP)
 def sweep(domain_id: str) -> None:
-    from reflection.inbox import review
-
     review.sweep(int(domain_id) if domain_id else None)
 
 
 @job(MAIL, every=60)
 def send(account: str) -> None:
     """Each person's message is a job of its own, so that one which fails holds up no other."""
-    from reflection.inbox import mailing
-
     if account:
         mailing.send(int(account))
     else:
@@ -45,6 +40,4 @@ def send(account: str) -> None:
 
 @job(FORGET, every=24 * 3600)
 def forget(_key: str = "") -> None:
-    from reflection.inbox import delivery
-
     delivery.forget_old()

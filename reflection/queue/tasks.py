@@ -5,6 +5,7 @@ import time
 from crystalline_web import status_file
 from crystalline_web.access.caller import Caller
 from crystalline_web.jobs.actions import job
+lazy from reflection.queue import queries, revisions
 
 # A folder can go missing without a new revision, so it counts this often in any case.
 _ANYWAY_SECONDS = 300
@@ -13,8 +14,6 @@ _counted: list[object] = []
 
 @job("queue.count", every=10)
 def count(_key: str = "") -> None:
-    from reflection.queue import queries, revisions
-
     owner = Caller.owner("job")
     moment = [revisions.current(), owner.snapshot.epoch, time.time() // _ANYWAY_SECONDS]
     if moment != _counted:

@@ -7,6 +7,7 @@ from django.dispatch import receiver
 from crystalline_web.access.caller import Caller
 from crystalline_web.mcp.describing import instructions_wanted
 from crystalline_web.mcp.registry import tool
+lazy from reflection.queue import queries
 
 
 @tool("reads")
@@ -23,14 +24,10 @@ def reflect(
     the pact and files (update), and threads (review). Rows are grouped by section, the oldest first, and
     `guidance` says how to clear each. It changes nothing; call it again to see what is left.
     """
-    from reflection.queue import queries
-
     return queries.reflect(caller, domains or (), kinds or (), page, limit)
 
 
 @receiver(instructions_wanted)
 def _open_items(caller: Caller, **_: Any) -> str:
-    from reflection.queue import queries
-
     counts = ", ".join(f"{name}: {count}" for name, count in queries.counts(caller).items() if count)
     return f"Open Reflection items ({counts}). The `reflect` tool lists them." if counts else ""

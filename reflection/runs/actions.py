@@ -17,6 +17,8 @@ from crystalline_web.engrams.queries import paging
 from crystalline_web.errors import Conflict, Refusal
 from reflection.runs import due, evidence, redaction
 from reflection.runs.models import Outcome, Run, Step
+lazy from crystalline_web.github import queries
+lazy from crystalline_web.github.actions.share import share_changes
 
 LOG_CHARACTERS = 200_000
 MOST_ITEMS = 1000
@@ -146,9 +148,6 @@ def _share(caller: Caller, domain: DomainFacts, run: Run) -> str:
     """Only the files that it wrote: what people have not shared yet is theirs. Gives what went wrong."""
     if not (wrote := set(Step.objects.filter(run=run, wrote__gt="").values_list("wrote", flat=True))):
         return ""
-    from crystalline_web.github import queries
-    from crystalline_web.github.actions.share import share_changes
-
     agent = due.as_run(caller, domain)
     try:
         (status,) = queries.origin_status(agent, domain.name)["domains"]

@@ -12,6 +12,8 @@ from crystalline_web.remote.connection import Connection
 from crystalline_web.remote.sides import Sides
 from reflection.runs import actions, due, queries
 from reflection.runs.actions import Begun, Ended, Held
+lazy from crystalline_web.remote import client
+lazy from reflection.runs import endpoint
 
 
 class Home(Protocol):
@@ -46,8 +48,6 @@ class Here:
         return actions.begin(self.caller, held, max_items, force=force)
 
     def serving(self, credential: str) -> AbstractContextManager[str]:
-        from reflection.runs import endpoint
-
         return endpoint.serving(credential)
 
     def beat(self, held: Held, log: str | None) -> int:
@@ -65,14 +65,10 @@ class Server:
         self._server = server
 
     def _ask(self, method: str, domain: str, loop: str, below: str = "", **body: Any) -> Any:
-        from crystalline_web.remote import client
-
         path = f"/domains/{quote(domain, safe='')}/leases/{loop}{below}"
         return client.request(self._server, method, path, body or None, slow=method == "POST")
 
     def sides(self) -> Sides:
-        from crystalline_web.remote import client
-
         return Sides(self._server, client.offered(self._server)[1])
 
     def status(self, domain: str, loop: str) -> dict[str, Any]:
@@ -124,8 +120,6 @@ def remote_domains(loop: str) -> list[str]:
     """Those on the connected server on which its account may run this loop, by their names here."""
     if not (server := connection.load()):
         return []
-    from crystalline_web.remote import client
-
     here = Server(server).sides().names_here
     there = client.request(server, "GET", f"/runnable/{loop}", None)["domains"]
     names = (here.get(name, name) for name in there)

@@ -9,6 +9,8 @@ from crystalline_web.errors import Refusal
 from crystalline_web.jobs.actions import ensure
 from crystalline_web.jobs.models import Job
 from reflection.runs import due, queries
+lazy from crystalline_web.serve.background import stopping
+lazy from reflection.runs import homes, supervisor
 
 RUN = "runs.run"
 
@@ -55,9 +57,6 @@ def start_due() -> None:
 
 
 def carry_out(key: str) -> None:
-    from crystalline_web.serve.background import stopping
-    from reflection.runs import homes, supervisor
-
     loop, _, name = key.partition(" ")
     try:
         if (loop, name) in scheduled() and (caller := account()):

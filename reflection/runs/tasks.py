@@ -1,25 +1,20 @@
 """The schedule, and tidying up after runs."""
 
 from crystalline_web.jobs.actions import job
+lazy from reflection.runs import actions, schedule
 
 
 @job("runs.schedule", every=60)
 def start_due(_key: str = "") -> None:
-    from reflection.runs import actions, schedule
-
     actions.expire_abandoned()
     schedule.start_due()
 
 
 @job("runs.run", long=True)
 def run(key: str) -> None:
-    from reflection.runs import schedule
-
     schedule.carry_out(key)
 
 
 @job("runs.prune", every=86_400)
 def prune(_key: str = "") -> None:
-    from reflection.runs import actions
-
     actions.prune()

@@ -5,6 +5,7 @@ from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 from django.db import connection
+lazy from filelock import FileLock, Timeout
 
 from crystalline_web import __version__, config
 from crystalline_web.access import rule, signals
@@ -69,8 +70,6 @@ def of_instance(caller: Caller) -> tuple[dict[str, Any], list[Problem]]:
 
 
 def _is_served() -> bool:
-    from filelock import FileLock, Timeout
-
     try:
         with FileLock(resolve_name("crystalline_web.serve.instance:lock_file")("server")).acquire(
             timeout=0.05

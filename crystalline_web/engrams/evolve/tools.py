@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from crystalline_web.access.caller import Caller
 from crystalline_web.engrams.evolve.rules import FAMILIES, RULES
 from crystalline_web.mcp.registry import tool
+lazy from crystalline_web.engrams.evolve import queries
 
 
 @tool("reads")
@@ -21,6 +22,4 @@ def evolve_engrams(
     links or none, or with nearly the same title or tag as others. `guidance` says what to do about each.
     It changes nothing; call it again to see what is left.
     """
-    from crystalline_web.engrams.evolve import queries
-
     return queries.evolve(caller, domains or (), families or (), rules or (), min_priority, page, limit)

@@ -7,32 +7,29 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_POST, require_safe
+lazy from social_core.exceptions import AuthCanceled, SocialAuthBaseException
+lazy from social_django import views
 
 from crystalline_web.access.middleware import Request
 from crystalline_web.errors import NotFound, Refusal
 from crystalline_web.fluid.errors import sentence
 from crystalline_web.github import credentials, queries
 from crystalline_web.github.actions import people
+lazy from crystalline_web.github import diagnosis
 
 
 @require_POST
 def begin(request: Request, backend: str) -> HttpResponse:
-    from social_django import views
-
     return _exchange(views.auth, request, backend)
 
 
 @require_GET
 def complete(request: Request, backend: str) -> HttpResponse:
-    from social_django import views
-
     return _exchange(views.complete, request, backend)
 
 
 def _exchange(view: Callable[..., Any], request: Request, backend: str) -> HttpResponse:
     """Whatever goes wrong leads back to where it began, with a reason that repeats nothing of GitHub's."""
-    from social_core.exceptions import AuthCanceled, SocialAuthBaseException
-
     if not credentials.load().offers_sign_in:
         raise NotFound("this server offers no sign-in with GitHub")
     try:
@@ -66,8 +63,6 @@ def overview(request: Request) -> HttpResponse:
 
 @require_POST
 def check(request: Request) -> HttpResponse:
-    from crystalline_web.github import diagnosis
-
     problems = diagnosis.examine(request.caller)["problems"]
     return render(
         request,

@@ -8,6 +8,7 @@ from pygments.formatters.html import HtmlFormatter
 from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
+lazy from latex2mathml.converter import convert
 
 from crystalline_web.markup.html import sanitize
 
@@ -37,8 +38,6 @@ def _lexer(language: str) -> Lexer | None:
 
 
 def math(tex: str, display: bool) -> str:
-    from latex2mathml.converter import convert
-
     written = f"<code>{escape(tex)}</code>"
     # A macro can expand without end.
     if len(tex) > _LONGEST_FORMULA or any(word in tex for word in ("\\def", "newcommand", "newenvironment")):

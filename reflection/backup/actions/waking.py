@@ -8,6 +8,7 @@ from crystalline_web.access.facts import DomainFacts
 from crystalline_web.jobs.actions import enqueue, ensure
 from reflection.backup import BRANCH, JOB
 from reflection.backup.models import Backup
+lazy from crystalline_web.engrams.actions import policies
 
 # Changes within this time go out in one push.
 GATHER_SECS = 1
@@ -42,8 +43,6 @@ def those_not_looked_at_lately() -> None:
 
 def claim_home(domain: DomainFacts) -> None:
     """The instance at which Reflection is first switched on is where a team domain's pages live."""
-    from crystalline_web.engrams.actions import policies
-
     if domain.origin and not manifest.load(domain.root).reflection_home:
         policies.record(
             domain, {"reflection_home": config.load().get("service.public_url"), "team": "github"}
