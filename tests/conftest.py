@@ -10,12 +10,19 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+# Slow, and about browsers or child processes. The team stack's tests drive a browser on PostgreSQL.
+_ON_SQLITE_ALONE = ("tests/browser/", "tests/runs/test_supervision.py", "tests/runs/test_fence.py")
+
+
 def pytest_collection_modifyitems(items):
     """On PostgreSQL, leave out the tests that use no database: they have run already."""
     if os.environ.get("TEST_DATABASE_URL"):
         using = {"db", "transactional_db"}
+        quick = [
+            one for one in items if os.environ.get("TEST_ALL") or not one.nodeid.startswith(_ON_SQLITE_ALONE)
+        ]
         items[:] = [
-            one for one in items if using & set(one.fixturenames) or one.get_closest_marker("django_db")
+            one for one in quick if using & set(one.fixturenames) or one.get_closest_marker("django_db")
         ]
 
 
