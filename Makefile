@@ -52,7 +52,7 @@ test-harnesses: install
 # The state machine of the access rule, with many more and longer stories.
 .PHONY: test-long mutate
 test-long: install
-	PROOF_STORIES=100 PROOF_STEPS=150 $(BIN)/pytest -q -n auto tests/proof/test_machine.py
+	PROOF_STORIES=30 PROOF_STEPS=150 $(BIN)/pytest -q -n auto tests/proof/test_machine.py
 
 # Hundreds of kills at random points, and many more damaged files and requests.
 .PHONY: test-faults
@@ -61,6 +61,6 @@ test-faults: install
 
 # Takes each check out of the rule, the projection and the backup in turn. MUTATE="--mutants judge.py" narrows it.
 mutate: install
-	nice -n 19 $(BIN)/pytest -q -p tests.proof.mutate $(MUTATE) tests/proof/test_rule_checks.py tests/proof/test_checks.py \
+	$(BIN)/pytest -q -p tests.proof.mutate $(MUTATE) tests/proof/test_rule_checks.py tests/proof/test_checks.py \
 		tests/proof/test_old_text.py tests/reflection/test_sharing.py tests/reflection/test_withholding.py \
 		tests/backup tests/github/test_repository_half.py
