@@ -111,3 +111,36 @@ def test_the_index_alone_holds_the_older_text_and_the_files_of_a_section_that_is
     write(late.person("guest"), operation="remove_section", section="Shelf money")
     assert set(outgoing.held_by_index(late.owner.domain("club")).held) == companions
     assert set(outgoing.outgoing(late.owner.domain("club")).held) == {"assets/chart.png"}
+
+
+def test_whoever_saw_a_text_through_the_visitor_keeps_it_across_an_edit(club):
+    settings.set_setting(club.owner, "auth.anonymous", True)
+    shared(club.person("chair"), markdown=f"## Money\n\n{LINE}\n", sources={"Money": ["committee:budget"]})
+    sharing.take_back(club.owner, "club", Yes.objects.get().pk)
+    settings.set_setting(club.owner, "auth.anonymous", False)
+    newcomer(club)
+    write(club.person("guest"), operation="append", content="More.")
+    assert LINE in read(club, "newcomer").markdown
+
+
+def test_whoever_saw_a_text_as_a_reader_of_its_source_is_cleared_for_an_edit_of_it(late):
+    grants.set_member(late.owner, "committee", "late", "viewer")
+    write(late.person("guest"), operation="append_to_section", section="Shelf money", content="More.")
+    grants.remove_member(late.owner, "committee", "late")
+    assert LINE in read(late, "late").markdown
+
+
+def test_an_old_version_and_the_page_are_not_taken_for_each_other(club):
+    for text in ("Old.", "New."):
+        write(chair := club.person("chair"), markdown=f"# Dune\n\n{text}\n")
+    first = history.versions(chair, "club", "dune.md")[-1].number
+    assert "New." in read(club, "chair").body
+    assert "Old." in repr(history.read_version(chair, "club", "dune.md", first))
+    assert "Old." not in read(club, "chair").body
+
+
+def test_a_source_in_a_folder_that_is_away_is_unavailable(club):
+    shared(club.person("chair"), markdown="## Next\n\nSequels.\n", sources={"Next": ["sci-fi:dune-sequels"]})
+    club.path("sci-fi", "").rename(club.folder / "away")
+    index.sync()
+    assert [one.state for one in section(club, "chair", "Next").sources] == ["unavailable"]

@@ -3,7 +3,10 @@
 from dataclasses import replace
 from random import Random
 
+import pytest
+
 from crystalline_web.access import rule
+from crystalline_web.access.caller import Caller, Session
 from crystalline_web.access.facts import (
     OPEN_TIER,
     VISITOR,
@@ -16,6 +19,9 @@ from crystalline_web.access.facts import (
     Right,
     Snapshot,
 )
+from reflection import readers
+from reflection.format.content import Trace
+from reflection.judge import Judge
 from tests.access import test_rule_model as model
 
 NOW = 1000
@@ -125,3 +131,17 @@ def test_what_a_yes_holds_for():
         holds(repository="money") or holds(accounts=frozenset([EDITOR])) or holds(github=frozenset([102]))
     )
     assert rule.audience(world(), domain()) == Audience(frozenset([ADMIN, EDITOR, VIEWER]))
+
+
+@pytest.mark.parametrize(
+    ("repo", "sees"),
+    [(MONEY, True), (replace(MONEY, collaborators={}), False), (replace(MONEY, listed_at=0), False)],
+    ids=["all had it", "the repository has more readers", "its readers are unknown"],
+)
+def test_a_run_sees_cleared_text_only_while_github_is_not_in_the_way(repo, sees):
+    page, source = domain(repo=BOOKS), domain(2, private=True, repo=repo)
+    snapshot = Snapshot(PEOPLE, {page.name: page, source.name: source}, has_app=True)
+    judge = Judge(snapshot, page)
+    judge.yeses, judge.clearances = {}, {"text": readers.spell(rule.page_readers(snapshot, page))}
+    run = Caller(snapshot, EDITOR, "mcp", Session(unattended=True, domain=page.name), now=NOW)
+    assert judge.shows(run, 1, Trace("text", ((source.name, "release"),))) == sees
