@@ -124,6 +124,7 @@ def test_whoever_saw_a_text_through_the_visitor_keeps_it_across_an_edit(club):
 
 
 def test_whoever_saw_a_text_as_a_reader_of_its_source_is_cleared_for_an_edit_of_it(late):
+    newcomer(late, "later")
     grants.set_member(late.owner, "committee", "late", "viewer")
     write(late.person("guest"), operation="append_to_section", section="Shelf money", content="More.")
     grants.remove_member(late.owner, "committee", "late")
