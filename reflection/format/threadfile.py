@@ -167,4 +167,9 @@ def without_quotes(text: str, ids: Collection[str]) -> str:
 
 
 def only_threads(text: str, ids: Collection[str]) -> str:
-    return "".join(chunk for thread_id, chunk in _chunks(text) if not thread_id or thread_id in ids)
+    """The threads that `parse` gives for these ids. One that it skips goes, even if it has the same id."""
+    kept: dict[str, str] = {}
+    for thread_id, chunk in _chunks(text):
+        if not thread_id or (thread_id in ids and _thread(thread_id, with_lf(chunk))):
+            kept.setdefault(thread_id, chunk)
+    return "".join(kept.values())

@@ -4,6 +4,7 @@ from reflection.actions import threads
 from tests.backup.scenes import share_the_line
 from tests.fake_github.fixtures import app, github, team  # noqa: F401
 from tests.reflection.pages import DUNE, write
+from tests.replay import club_in
 
 
 @pytest.fixture
@@ -17,3 +18,9 @@ def club(team):  # noqa: F811
         team.put("club", f"reflections/assets/{name}", f"picture of the {name}")
     share_the_line(team)
     return team
+
+
+@pytest.fixture
+def local(db, tmp_path):
+    """The club with no GitHub and no page, for what is decided before anything is pushed."""
+    return club_in(tmp_path / "domains")
