@@ -4,6 +4,7 @@ Each is seeded by its number. `make test-long` sets PROOF_STORIES and PROOF_STEP
 """
 
 import os
+import re
 from collections import Counter
 from random import Random
 
@@ -72,15 +73,20 @@ def check_what_is_kept(caller):
     assert len({tuple(sorted(item.fingerprint for item in items)) for items in lists}) == 1
 
 
+def in_text(pushed):
+    """An engram is named after its marker. Names in `sci-fi` need no seal: it is in this repository."""
+    return markers(re.sub(r"domain: sci-fi[\s+-]+engram: \w+|sci-fi:\w+", "", pushed))
+
+
 def check_branch(story, step, pushed):
     books, released = story.club.books, story.oracle.open_markers()
     if step in ("back_up", "collaborator") and books.head(BRANCH):
-        ever = markers(books.everything(BRANCH))
+        ever = in_text(books.everything(BRANCH))
         assert ever - pushed - released == set(), "pushed"
         pushed |= ever
         if step == "back_up":
             head = books.git("archive", BRANCH).decode(errors="replace")
-            assert markers(head) - released == set(), "left on the branch"
+            assert in_text(head) - released == set(), "left on the branch"
             assert "committee" not in head
 
 
