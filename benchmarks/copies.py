@@ -3,8 +3,8 @@
     python -m benchmarks.copies CORPUS [--unrelated FOLDER] [--times 10]
 
 The corpus is the domain that may not be drawn on; --times adds respelled copies of it. FOLDER holds
-markdown or text from elsewhere. The corpus is also held against itself, one half against the other, which
-is the worst case: its pages do repeat each other.
+markdown or text from elsewhere; without it, Python's own help topics stand in. The corpus is also held
+against itself, one half against the other, which is the worst case: its pages do repeat each other.
 """
 
 import argparse
@@ -12,6 +12,7 @@ import random
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from pydoc_data.topics import topics
 
 from benchmarks.library import add_domain, instance, timed, variant
 
@@ -58,10 +59,9 @@ def main() -> None:
         own = [text.rpartition("\n---\n")[2] for _, text in halves[1]]
         stopped = sum(bool(copies.find(text, [first], [])) for text in own)
         print(f"stopped, pages of one half against the other: {stopped} of {len(own)}")
-        writes = list(_writes(given.unrelated)) if given.unrelated else _shuffled(texts)
-        kind = "unrelated" if given.unrelated else "shuffled"
-        print(f"stopped, {kind} text of 10 KB: {sum(map(check, writes))} of {len(writes)}")
-        timed(f"10 KB, {kind}", check, writes)
+        writes = list(_writes(given.unrelated))
+        print(f"stopped, unrelated text of 10 KB: {sum(map(check, writes))} of {len(writes)}")
+        timed("10 KB, unrelated", check, writes)
         copied = (f"{text}\n\n{' '.join(words)}" for text, words in zip(writes, passages, strict=False))
         timed("10 KB, with a copied passage", check, copied)
 
@@ -73,15 +73,10 @@ def _passages(texts: dict[str, str]) -> Iterator[list[str]]:
             yield re.findall("[A-Za-z]+", found[0])
 
 
-def _writes(folder: Path) -> Iterator[str]:
-    for path in sorted([*folder.rglob("*.md"), *folder.rglob("*.txt")]):
-        text = path.read_text(errors="replace")
-        yield from (text[end - WRITE_BYTES : end] for end in range(WRITE_BYTES, len(text), WRITE_BYTES))
-
-
-def _shuffled(texts: dict[str, str]) -> list[str]:
-    rng, words = random.Random(2), " ".join(texts.values()).split()
-    return [" ".join(rng.sample(words, WRITE_BYTES // 4))[:WRITE_BYTES] for _ in range(200)]
+def _writes(folder: Path | None) -> Iterator[str]:
+    paths = sorted([*folder.rglob("*.md"), *folder.rglob("*.txt")]) if folder else []
+    text = "\n".join([path.read_text(errors="replace") for path in paths] or topics.values())
+    return (text[end - WRITE_BYTES : end] for end in range(WRITE_BYTES, len(text), WRITE_BYTES))
 
 
 if __name__ == "__main__":
