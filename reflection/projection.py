@@ -165,7 +165,7 @@ class Seen:
         shown = (one for one in self.content.threads if one.section not in hidden and self.shows(one.origin))
         return {one.id: replace(one, origin=Trace()) if one.origin.draws_on else one for one in shown}
 
-    @property
+    @cached_property
     def title(self) -> str:
         if TOP not in self.sections:
             return name_of(self.page.path)

@@ -7,7 +7,6 @@ changes. An outline is never shown: the items of one screenful are found afresh.
 import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple, cast
 
@@ -48,7 +47,7 @@ def _unordered(caller: Caller, domains: Sequence[DomainFacts]) -> list[Ranked]:
             for item in find(changed):
                 # One without a time of its own is the newest, however long it is kept.
                 since = math.inf if item.since == caller.now else item.since
-                outline = replace(item, title=None, heading=None, details=dict, since=since, finder=finder)
+                outline = item._replace(title=None, heading=None, details=dict, since=since, finder=finder)
                 found[caller.snapshot.domains[item.domain].id].append(outline)
         return {pk: ranked(items) for pk, items in found.items()}
 
@@ -71,10 +70,10 @@ def count(caller: Caller) -> int:
 
 def in_full(caller: Caller, chosen: Sequence[Item]) -> list[Item]:
     """The items of these outlines as they are now. One that has just been cleared is left out."""
-    found: dict[tuple[str, str], Item] = {}
+    found: dict[object, Item] = {}
     for finder in {one.finder for one in chosen}:
         own = [one for one in chosen if one.finder == finder]
         domains = review.curated(caller, [one.domain for one in own])
         scope = Scope(caller, domains, {one.page for one in own})
-        found |= {(item.domain, item.fingerprint): item for item in review.FINDERS[finder](scope)}
-    return [found[key] for one in chosen if (key := (one.domain, one.fingerprint)) in found]
+        found |= {item.identity: item for item in review.FINDERS[finder](scope)}
+    return [found[one.identity] for one in chosen if one.identity in found]

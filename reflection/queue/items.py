@@ -1,7 +1,6 @@
 """What an item is, where the finders look, and the order in which items are worked off."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 from operator import itemgetter
@@ -25,8 +24,7 @@ _KIND_OF = {"new": "feedback", "changed": "feedback", "removed": "feedback", "th
 FOR_PEOPLE = ("source_too_wide", "source_unavailable", "page_unreadable", "asset_unreferenced")
 
 
-@dataclass(frozen=True, slots=True)
-class Item:
+class Item(NamedTuple):
     """Made from the projection, for one caller."""
 
     what: str
@@ -53,7 +51,11 @@ class Item:
 
     @property
     def fingerprint(self) -> str:
-        return files.sha256(repr((self.what, self.path, self.section, self.state)).encode())[:24]
+        return files.sha256(repr(self.identity[1:]).encode())[:24]
+
+    @property
+    def identity(self) -> tuple[str | None, ...]:
+        return self.domain, self.what, self.path, self.section, self.state
 
     def row(self, number: int, now: float) -> Row:
         place = {"domain": self.domain, "path": self.path, "title": self.title, "section": self.section}
