@@ -196,4 +196,5 @@ def _save_links(domain: DomainFacts, page: int, old: Content, new: Content) -> N
 
 
 def untrusted() -> list[int]:
-    return [row[0] for row in sql.rows("SELECT id FROM reflection_page WHERE NOT trusted AND NOT gone")]
+    """Through the ORM: SQLite uses a partial index only for a condition that is spelled as the index's is."""
+    return list(Page.objects.filter(trusted=False, gone=False).values_list("id", flat=True))

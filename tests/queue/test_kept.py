@@ -4,8 +4,10 @@ import shutil
 import time
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
-from crystalline_web.engrams import index
+from crystalline_web.engrams import index, sql
 from reflection import store
 from reflection.actions import files as file_actions
 from reflection.actions import pages as page_actions
@@ -159,3 +161,11 @@ def test_a_page_that_changes_while_it_is_read_does_not_lend_its_withheld_title(c
     # As in a process that has not loaded the page before.
     store._content.cache_clear()
     assert Seen(reader, domain, row).title == "Money"
+
+
+def test_the_pages_that_never_could_be_read_are_found_without_reading_all(db):
+    if connection.vendor != "sqlite":
+        pytest.skip("PostgreSQL reads a table this small whatever its indexes")
+    with CaptureQueriesContext(connection) as queries:
+        store.untrusted()
+    assert "untrusted_pages" in str(sql.rows(f"EXPLAIN QUERY PLAN {queries[-1]['sql']}"))
