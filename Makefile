@@ -46,7 +46,7 @@ test-harnesses: install
 		@anthropic-ai/claude-code @openai/codex @github/copilot @google/gemini-cli @qwen-code/qwen-code skills
 	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python $(HARNESSES)/python
 	$(BIN)/uv pip install --quiet --python $(HARNESSES)/python skills-ref
-	HARNESS_PATH=$(HARNESSES)/node_modules/.bin:$(HARNESSES)/python/bin \
+	HARNESS_PATH=$(HARNESSES)/node_modules/.bin:$(HARNESSES)/python/bin:$$(dirname "$$(node -p process.execPath)") \
 		$(BIN)/pytest -q tests/provisioning/test_real_harnesses.py tests/runs/test_fence.py
 
 # The state machine of the access rule, with many more and longer stories.
