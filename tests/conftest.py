@@ -15,10 +15,10 @@ _ON_SQLITE_ALONE = ("tests/browser/", "tests/runs/test_supervision.py", "tests/r
 
 
 def pytest_collection_modifyitems(items):
-    """On PostgreSQL, leave out the tests that use no database: they have run already."""
     # The longest, which would otherwise keep one worker busy after the others have finished.
     items.sort(key=lambda one: not one.nodeid.startswith("tests/team/"))
     if os.environ.get("TEST_DATABASE_URL"):
+        # The tests that use no database have run already.
         using = {"db", "transactional_db"}
         quick = [
             one for one in items if os.environ.get("TEST_ALL") or not one.nodeid.startswith(_ON_SQLITE_ALONE)
