@@ -6,10 +6,10 @@ from provisioning.dialects.prompt import Prompt, Remarks, as_markdown, as_toml, 
 from provisioning.harnesses.formats import Commands
 
 _ARGUMENTS = {"dollar": "$ARGUMENTS", "braces": "{{args}}", "none": "$ARGUMENTS"}
+_DOLLAR_SHELL = r"!`(?P<shell>[^`]+)`|```!(?P<block>(?s:.*?))```"
 _MARKS = {
-    "dollar": re.compile(
-        r"!`(?P<shell>[^`]+)`|```!(?P<block>(?s:.*?))```|(?P<arguments>\$ARGUMENTS\b(?!\[))"
-    ),
+    # Claude Code runs !`cmd` only after white space, so `println!` in a sentence starts no shell line.
+    "dollar": re.compile(rf"(?!(?<=\S)!)(?:{_DOLLAR_SHELL})|(?P<arguments>\$ARGUMENTS\b(?!\[))"),
     "braces": re.compile(
         r"!\{(?P<shell>(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+)\}|@\{(?P<file>[^{}]+)\}|(?P<arguments>\{\{args\}\})"
     ),
@@ -32,7 +32,9 @@ def shell_lines(prompt: Prompt) -> list[str]:
     # Each start is tried by itself, as a harness does, so that one mark cannot hide another.
     for start in _SHELL_START.finditer(prompt.body):
         braces = start[1] == "!{"
-        if found := _MARKS["braces" if braces else "dollar"].match(prompt.body, start.start()):
+        # What stands before a mark does not count here, since an argument can turn it into white space.
+        mark = _MARKS["braces"] if braces else re.compile(_DOLLAR_SHELL)
+        if found := mark.match(prompt.body, start.start()):
             lines.append(found["shell"] or found.groupdict().get("block") or "")
         elif braces:
             # Nested too deep to find its end.
@@ -87,7 +89,8 @@ def _translate(prompt: Prompt, syntax: str, remarks: Remarks) -> str:
         elif file := groups.get("file"):
             text.append(f"@{file}")
         elif mark := _shell_mark(shell, syntax):
-            done += [_inert("".join(text), syntax, remarks), mark]
+            joined = syntax == "dollar" and match.start() and not prompt.body[match.start() - 1].isspace()
+            done += [_inert("".join(text), syntax, remarks), f" {mark}" if joined else mark]
             text = []
         else:
             remarks.say(f"the shell line `{shell}` becomes an instruction to the model")

@@ -52,6 +52,8 @@ def _checked(server: Any) -> tuple[str, Entry, Entry]:
         raise Invalid("a server needs a `command` or a `url`, as text that does not start with '-'")
     if first == "url" and not core["url"].lower().startswith(("http://", "https://", "${")):
         raise Invalid(f"the url {core['url']!r} must start with http:// or https://")
+    if re.search("[\ud800-\udfff]", json.dumps(server, ensure_ascii=False)):
+        raise Invalid("a `\\u` escape stands for half a character")
     if not isinstance(core.get("args", []), list):
         raise Invalid("`args` must be a list")
     core[first] = _word(core[first])
@@ -67,7 +69,7 @@ def _checked(server: Any) -> tuple[str, Entry, Entry]:
 def _word(value: Any) -> str:
     if isinstance(value, bool | int):
         return json.dumps(value)
-    if not isinstance(value, str) or re.search("[\0\ud800-\udfff]", value):
+    if not isinstance(value, str) or "\0" in value:
         raise Invalid(f"{value!r} must be text in quotes")
     return value
 

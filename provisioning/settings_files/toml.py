@@ -18,9 +18,7 @@ def load(text: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        line = re.search(r" \(at line (\d+).*", str(error))
-        cause = str(error)[: line.start()] if line else str(error)
-        raise Unreadable(f"invalid TOML: {cause}", int(line[1]) if line else 1) from None
+        raise Unreadable(f"invalid TOML: {error.msg}", error.lineno) from None
     except RecursionError:
         raise Unreadable("the TOML is nested too deep") from None
 
@@ -37,19 +35,31 @@ def get(text: str, table: str) -> dict[str, Any]:
 
 
 def dump(values: dict[str, Any]) -> str:
-    """One line a key, but for text of several lines."""
+    """One line a key, but for text of several lines. TOML has no null, so one is left out."""
+    return "".join(
+        f"{tomlkit.key(key).as_string()} = {_written(value)}\n"
+        for key, value in values.items()
+        if value is not None
+    )
 
-    def item(value: Any) -> Any:
-        if isinstance(value, dict):
-            table = tomlkit.inline_table()
-            table.update(value)
-            return table
-        if isinstance(value, str) and "\n" in value:
-            escaped = "\n".join(tomlkit.string(line).as_string()[1:-1] for line in value.split("\n"))
-            return tomlkit.value(f'"""\n{escaped}"""')
-        return tomlkit.item(value)
 
-    return "".join(f"{key} = {item(value).as_string()}\n" for key, value in values.items())
+def _written(value: Any) -> str:
+    if isinstance(value, str) and "\n" in value:
+        escaped = "\n".join(tomlkit.string(line).as_string()[1:-1] for line in value.split("\n"))
+        return f'"""\n{escaped}"""'
+    return str(_inline(value).as_string())
+
+
+def _inline(value: Any) -> Any:
+    if isinstance(value, dict):
+        table = tomlkit.inline_table()
+        table.update({key: _inline(each) for key, each in value.items() if each is not None})
+        return table
+    if isinstance(value, list):
+        array = tomlkit.array()
+        array.extend(_inline(each) for each in value if each is not None)
+        return array
+    return tomlkit.item(value)
 
 
 def put(text: str, table: str, name: str, entry: dict[str, Any]) -> str:

@@ -69,6 +69,18 @@ def test_text_that_is_inert_in_one_dialect_stays_inert_in_the_other():
     assert "!`" not in held["x.md"]
 
 
+@pytest.mark.parametrize("harness", ["gemini", "qwen", "codex", "kiro"])
+def test_code_that_ends_in_an_exclamation_mark_is_no_shell_line(harness):
+    text = "Use `println!` rather than `dbg!`, and `!` for `not`.\n"
+    held, said = render(commands, harness, text)
+    assert text in next(iter(held.values())) and said == {}
+
+
+def test_a_shell_line_gets_the_space_without_which_claude_code_would_not_run_it():
+    held, _ = render(commands, "claude-code", 'prompt = "!{date} on (!{pwd})!{ls}"', toml_key="prompt")
+    assert held == {"x.md": "!`date` on ( !`pwd`) !`ls`\n"}
+
+
 @pytest.mark.parametrize(
     "saved",
     [
@@ -101,6 +113,20 @@ def test_an_agent_comes_from_toml():
     assert fields == {"name": "critic", "description": "Reads"}
     assert said == {"the field `sandbox_mode` is dropped": "widens"}
     assert fields_of("cursor", text, toml_key="developer_instructions") == ({**fields, "readonly": True}, {})
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        "[[rules]]\na = 1\n[[rules]]\na = 2",
+        '"a b" = 1\n"a.b" = 2',
+        '[[hooks.Stop]]\n[[hooks.Stop.hooks]]\ncommand = "a\\nb"',
+    ],
+)
+def test_a_toml_agent_that_only_gains_its_name_keeps_every_value(more):
+    text = TOML_AGENT.removeprefix('name = "critic"\n') + more
+    fields, _ = fields_of("codex", text, name="critic", toml_key="developer_instructions")
+    assert fields == {**tomllib.loads(text), "name": "critic", "developer_instructions": "Be fair.\n"}
 
 
 def test_an_agent_that_only_reads_cannot_write_where_tools_cannot_be_listed():
@@ -179,6 +205,7 @@ def test_a_server_is_named_by_its_member_its_file_or_its_key():
         {"server": {"command": "x", "args": [1.10]}},
         {"server": {"command": "x", "args": ["\0"]}},
         {"server": {"command": "x", "env": {"--url": "y"}}},
+        {"server": {"command": "x", "cwd": "\ud800"}},
         {"server": {"url": "--help"}},
         {"server": {"type": "ws", "url": "https://x.example"}},
         {"server": "x"},
@@ -195,6 +222,8 @@ def test_a_shell_block_is_seen_however_it_is_spaced(block):
     assert "!{ls}" in render(commands, "gemini", block)[0]["x.toml"]
 
 
-@pytest.mark.parametrize("text", ["!`a```!\nmake\n```", "@{a !{make}", "!{echo {{{{}}}}; make}"])
+@pytest.mark.parametrize(
+    "text", ["!`a```!\nmake\n```", "$ARGUMENTS!`make`", "@{a !{make}", "!{echo {{{{}}}}; make}"]
+)
 def test_no_shell_line_hides_behind_another_mark(text):
     assert "make" in commands.shell_lines(read_markdown(text.encode()))[-1]

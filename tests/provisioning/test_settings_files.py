@@ -84,6 +84,15 @@ def test_a_toml_table_comes_and_goes_with_nothing_else(newline):
     assert toml.remove(added + later, "mcp_servers", "ours") == text + later
 
 
+def test_a_null_is_left_out_of_toml():
+    assert toml.load(toml.dump({"a": None, "b": ["x", None], "c": {"d": None}})) == {"b": ["x"], "c": {}}
+
+
+def test_toml_that_ends_too_early_is_refused_at_its_last_line():
+    with pytest.raises(Unreadable, match="line 3: invalid TOML"):
+        toml.load('a = 1\nb = 2\nc = "')
+
+
 def test_a_toml_table_that_cannot_be_edited_by_lines_is_refused():
     with pytest.raises(Unreadable, match="cannot be edited safely"):
         toml.put('mcp_servers = { mine = { command = "a" } }\n', "mcp_servers", "ours", {"command": "b"})
