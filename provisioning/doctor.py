@@ -1,5 +1,6 @@
 """The doctor's view of harnesses and provisioning. It reports, and never reconciles, even with `--fix`."""
 
+import os
 import shlex
 import shutil
 from collections.abc import Iterator
@@ -21,12 +22,12 @@ def harnesses(_scope: Scope) -> Iterator[Finding]:
         yield Finding("info", "none is onboarded; add one with `crystalline install HARNESS`")
     skills = Outcome(dry_run=True)
     install.refresh_skills(receipt, skills)
+    stale = [action for action in skills.actions if action.status != "foreign_kept"]
     for record in receipt.installs:
         name = f"{record.label} in {record.target.root}"
         faults = list(_faults(record))
-        if any(
-            action.harness == record.label for action in skills.actions if action.status != "foreign_kept"
-        ):
+        folder = os.path.realpath(record.target.folder("skills"))
+        if any(action.harness == record.label and action.path.startswith(f"{folder}/") for action in stale):
             faults.append("its bundled skills are missing or not this release's")
         verb = "uninstall" if record.leaving else "install"
         again = f"crystalline {verb} {record.label}" + " --project" * bool(record.target.project)
@@ -50,7 +51,7 @@ def _faults(record: Install) -> Iterator[str]:
             yield f"{record.target.servers_file} does not list the MCP server"
         if record.parts["hooks"] and not (commands := hook_entry.commands(record.target)):
             yield f"{record.target.hook_file} does not hold the session hook"
-        elif record.parts["hooks"] and not any(map(shutil.which, shlex.split(commands[0]))):
+        elif record.parts["hooks"] and not shutil.which(shlex.split(commands[0])[0]):
             yield f"the hook `{commands[0]}` names a program that is not there"
     except (OSError, ValueError, Refusal) as error:
         yield cause(error)

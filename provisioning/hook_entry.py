@@ -1,35 +1,48 @@
 """Our entry among a harness's session-start hooks."""
 
-import json
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from provisioning.harnesses.target import Target
 from provisioning.settings_files import SettingsFile, jsonc
 
 # Only the very lines that `install` writes: one that the person wrapped or extended is theirs.
-_WORD = r"""(?:[\w@%+:,./-]|'[^']*'|"[^"]*")+"""
-_PROGRAM = rf"""(?:[\w@%+:,./-]*/)?crystalline|'[^']*/crystalline'|{_WORD} -P -m crystalline_web"""
+_BARE = r"[\w@%+=:,./-]"
+_WORD = rf"""(?:{_BARE}|'[^']*'|"[^"]*")+"""
+_PROGRAM = rf"(?:{_BARE}*/)?crystalline|(?:{_WORD})?'[^']*/crystalline'|{_WORD} -P -m crystalline_web"
 _OURS = re.compile(rf"(?:{_PROGRAM}) prompt system(?: --(?:format|config) {_WORD})*")
 
 
-def _places(items: list[Any]) -> Iterator[tuple[list[jsonc.Step], dict[str, Any]]]:
-    """Each hook that runs our command and nothing else, with the path of what must go to be rid of it."""
+class _Hook(NamedTuple):
+    command: str
+    at: list[jsonc.Step]
+    whole: list[jsonc.Step]
+    """The path of what must go to be rid of it: a group goes with its only hook."""
+
+
+def _ours(items: list[Any], at: list[jsonc.Step]) -> Iterator[_Hook]:
     for index, item in enumerate(items):
+        here = [*at, index]
         if not isinstance(item, dict):
             continue
         if isinstance(group := item.get("hooks"), list):
-            for inner, hook in _places(group):
-                yield ([index] if len(group) == 1 else [index, "hooks", *inner]), hook
+            for found in _ours(group, [*here, "hooks"]):
+                yield found._replace(whole=here) if len(group) == 1 else found
         elif isinstance(hook := item.get("action", item), dict) and _OURS.fullmatch(str(hook.get("command"))):
-            yield [index], hook
+            yield _Hook(hook["command"], here if hook is item else [*here, "action"], here)
+
+
+def _hooks(text: str, target: Target) -> list[_Hook]:
+    """Each hook that runs our command and nothing else."""
+    at = target.harness.hook.at
+    return list(_ours(jsonc.get(text, at, list), [*at]))
 
 
 def commands(target: Target) -> list[str]:
     file = SettingsFile(target.hook_file)
     with file.naming_errors():
-        return [hook["command"] for _, hook in _places(jsonc.get(file.text, target.harness.hook.at, list))]
+        return [hook.command for hook in _hooks(file.text, target)]
 
 
 def put(target: Target, command: str) -> str | None:
@@ -37,21 +50,18 @@ def put(target: Target, command: str) -> str | None:
     form, file = target.harness.hook, SettingsFile(target.hook_file)
     text = file.text
     with file.naming_errors():
-        present = commands(target)
-        if command in present:
+        present = _hooks(text, target)
+        if any(hook.command == command for hook in present):
             return None
         if present:
             # Only the command changes, so a timeout that the person set stays.
-            old = json.dumps(present[0], ensure_ascii=False)
-            text = text.replace(old, json.dumps(command, ensure_ascii=False), 1)
-            if text != file.text:
-                return "hook_updated" if file.save(text) else None
-            text = _without_ours(text, target)
+            file.save(jsonc.replace(text, [*present[0].at, "command"], command))
+            return "hook_updated"
         for key, value in form.header.items():
             if key not in jsonc.load(text):
                 text = jsonc.put(text, [], key, value)
         file.save(jsonc.append(text, form.at, form.entry(command)))
-    return "hook_updated" if present else "hook_added"
+    return "hook_added"
 
 
 def remove(target: Target) -> str | None:
@@ -67,7 +77,6 @@ def remove(target: Target) -> str | None:
 
 
 def _without_ours(text: str, target: Target) -> str:
-    at = target.harness.hook.at
-    while place := next(_places(jsonc.get(text, at, list)), None):
-        text = jsonc.remove(text, [*at, *place[0]])
+    while present := _hooks(text, target):
+        text = jsonc.remove(text, present[0].whole)
     return text

@@ -31,12 +31,10 @@ class SettingsFile:
         except Unreadable as error:
             raise error.at(self.path) from None
 
-    def save(self, text: str) -> bool:
+    def save(self, text: str) -> None:
         """Write, unless nothing changed. Refused if someone else wrote since the file was read."""
-        if text == self.text:
-            return False
-        files.replace(self._real, (self._bom + text).encode(), seen=self._seen)
-        return True
+        if text != self.text:
+            files.replace(self._real, (self._bom + text).encode(), seen=self._seen)
 
 
 def line_end(text: str) -> str:

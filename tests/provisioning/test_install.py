@@ -6,7 +6,8 @@ import subprocess
 import pytest
 
 from crystalline_web import __version__, assets, config
-from provisioning import bundled, hook_entry
+from crystalline_web.doctor import Scope
+from provisioning import bundled, doctor, hook_entry
 from provisioning.harnesses.known import HARNESSES
 from provisioning.harnesses.target import Target
 from provisioning.server_list import ServerList
@@ -77,6 +78,23 @@ def test_the_person_s_own_settings_and_hooks_come_back_byte_for_byte(machine):
 def test_a_hook_that_the_person_wrapped_is_theirs(machine, command, ours):
     put(machine.home / ".cursor/hooks.json", json.dumps({"hooks": {"sessionStart": [{"command": command}]}}))
     assert hook_entry.commands(Target("cursor")) == [command] * ours
+
+
+@pytest.mark.parametrize("folder", ["/home/o'brien", "/opt/python=3"])
+@pytest.mark.parametrize("program", ["crystalline", "python -P -m crystalline_web"])
+def test_our_hook_is_known_again_wherever_it_is_installed(machine, folder, program):
+    words = f"{folder}/{program} prompt system --config {folder}/config.yaml".split()
+    target, command = Target("cursor"), shlex.join(words)
+    assert [hook_entry.put(target, command) for _ in range(2)] == ["hook_added", None]
+    assert hook_entry.remove(target) == "hook_removed"
+
+
+def test_the_same_line_under_another_event_or_in_a_comment_is_not_the_one_updated(machine):
+    old = '[{"command": "/old/crystalline prompt system"}]'
+    head = f'// {old}\n{{"hooks": {{"preCompact": {old}, "sessionStart": '
+    path = put(machine.home / ".cursor/hooks.json", head + old + "}}")
+    hook_entry.put(Target("cursor"), "/new/crystalline prompt system")
+    assert path.read_text() == head + old.replace("old", "new") + "}}"
 
 
 def test_a_hook_of_an_earlier_install_is_updated_where_it_stands(machine):
@@ -150,6 +168,22 @@ def test_a_project_gets_portable_files_and_nothing_that_a_domain_ships(machine, 
     monkeypatch.chdir(tmp_path)
     machine.provision()
     assert not project.exists()
+
+
+def test_doctor_sees_that_the_hook_s_program_is_gone(machine, program):
+    machine.json("install", "gemini")
+    program("gemini")
+    hook_entry.put(Target("gemini"), "/gone/crystalline prompt system --format gemini")
+    [finding] = doctor.harnesses(Scope())
+    assert "names a program that is not there" in finding.text
+
+
+def test_doctor_blames_only_the_installation_that_lacks_a_skill(machine, monkeypatch, tmp_path):
+    for profile in ("work", "play"):
+        monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / profile))
+        machine.json("install", "claude-code")
+    shutil.rmtree(tmp_path / "play/skills")
+    assert [finding.level for finding in doctor.harnesses(Scope())] == ["ok", "warning"]
 
 
 def test_force_takes_out_what_no_receipt_lists_and_keeps_edits(machine):
