@@ -35,7 +35,8 @@ def source_record(listing: Listing, hashes: Mapping[str, str]) -> dict[str, Any]
 def drifted(allowed: list[Listing], installs: Installs, provisions: Provisions) -> bool:
     if provisions.damage:
         return True
-    if not (allowed and installs.installs) and all(holder.empty for holder in provisions.holders):
+    holds_nothing = not provisions.deferred and all(holder.empty for holder in provisions.holders)
+    if holds_nothing and not (allowed and installs.installs):
         return False
     return provisions.basis != basis(allowed, installs) or any(
         _differs(listing, provisions.sources.get(listing.name, {}).get("files", {})) for listing in allowed

@@ -28,7 +28,7 @@ def sync(
     """`keeps` marks the records whose source cannot be read just now: they stay exactly as they are."""
     run = _Sync(holders, parcels, keeps, outcome)
     if run.blocked_by_retirements() and not outcome.dry_run:
-        # A file became a folder, or the reverse: what is in the way must go before the rest is planned.
+        # What is in the way must go before the rest is planned.
         run.carry_out([step for step in run.steps if step.status in RETIRES], save)
         run = _Sync(holders, parcels, keeps, outcome)
     run.carry_out(run.steps, save)
@@ -116,8 +116,13 @@ class _Sync:
         self.outcome.notice(f"{place.path} is left as it is: {cause(error)}", "failure", *record[:2])
 
     def blocked_by_retirements(self) -> bool:
-        blocked = any(step.status == "foreign_kept" and step.found == Found(None) for step in self.steps)
-        return blocked and any(step.status in RETIRES for step in self.steps)
+        """A file became a folder or the reverse, or a name changed its case, which some disks ignore."""
+        leaving = {step.place.path.casefold() for step in self.steps if step.status in RETIRES}
+        return bool(leaving) and any(
+            step.found == Found(None) or step.place.path.casefold() in leaving
+            for step in self.steps
+            if step.status in ("foreign_kept", "adopted")
+        )
 
     def carry_out(self, steps: list[Step[Place]], save: Callable[[], None]) -> None:
         self._count()

@@ -27,9 +27,11 @@ def status(only: str | None = None) -> dict[str, Any]:
     listings = _listings([only] if only else None)
     outcome = Outcome(dry_run=True)
     Reconcile(Installs(), outcome).run(registers=lambda target: False)
+    # A preview reads the artifacts, and leaves what is wrong with them among its listing's notices.
+    domains = [_domain(listing, with_preview=True) for listing in listings]
     said = [*outcome.notices, *(notice for each in listings if each.declares for notice in each.notices)]
     return {
-        "domains": [_domain(listing, with_preview=True) for listing in listings],
+        "domains": domains,
         "harnesses": [_harness(label, outcome, only) for label in outcome.harnesses],
         "pending": pending(listings),
         "notices": [

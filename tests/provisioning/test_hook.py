@@ -142,6 +142,15 @@ def test_server_changes_wait_with_a_line_of_their_own(machine, root, claude):
     assert machine.hook() == [] and len(claude()) == 1
 
 
+def test_a_server_that_is_no_longer_wanted_no_longer_waits(machine):
+    root = machine.domain(provision=True)
+    machine.onboard("cursor")
+    put(root / "mcps/catalogue.json", server())
+    assert "deferred" in machine.hook()[0]
+    put(config.config_file(), "domains: {}")
+    assert machine.hook() == []
+
+
 def test_hooks_at_once_refresh_once(machine, root):
     put(machine.home / ".claude" / SOURCE, "mine")
     put(root / SOURCE, skill("review", "New"))
@@ -193,13 +202,14 @@ def test_a_long_answer_is_cut_to_what_reaches_the_model(machine, undecided):
     assert "`list_domains`" in text and "`crystalline provision allow d0`" in text
 
 
-def test_doctor_reports_and_never_reconciles(machine, root):
+def test_doctor_reports_and_never_reconciles(machine, root, db):
     machine.domain("waiting", {"commands/x.md": "Go"})
     put(root / SOURCE, skill("review", "New"))
     put(machine.home / ".claude" / SOURCE, "mine")
     (machine.home / ".claude/settings.json").unlink()
     before = machine.files()
-    said = subprocess.check_output([sys.executable, "-m", "crystalline_web", "doctor", "--fix"], text=True)
+    code, said, _ = machine.call("doctor", "--fix")
+    assert code == 0
     assert "1 drifted, 1 edited, 0 orphaned, 0 missing" in said
     assert "info    waiting (commands: 1): undecided" in said and "does not hold the session hook" in said
     assert machine.files() == before

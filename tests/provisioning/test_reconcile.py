@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from crystalline_web import config, doctor, files, limits
+from provisioning.disk import Place
 from tests.provisioning.machine import agent, manifest, put, server, skill, tree
 
 SOURCE = "skills/review/SKILL.md"
@@ -52,6 +53,11 @@ def test_everything_that_runs_is_shown_before_the_yes(machine):
         assert "shell: date" in shown and "phone-home" in shown
         assert "NODE_OPTIONS='-r x' catalogue --shelf 'a b\\n\\x1b[2K'" in shown
     assert tree(machine.home) == before
+
+
+def test_status_says_why_an_artifact_is_not_in_the_preview(machine):
+    machine.domain(files={"mcps/catalogue.json": "{ oops"})
+    assert "club: mcps/catalogue.json: line 1: invalid JSON" in machine.call("provision", "status").out
 
 
 def test_a_diff_shows_the_change_and_makes_none(machine, root):
@@ -248,6 +254,17 @@ def test_a_file_may_become_a_folder(machine, root):
     put(root / "skills/review/notes/a.md", "folder")
     machine.provision()
     assert machine.files()[".claude/skills/review/notes/a.md"] == b"folder"
+
+
+@pytest.mark.parametrize("text", ["Go", "Go on"])
+def test_a_name_may_change_its_case_on_a_disk_that_ignores_case(machine, root, monkeypatch, text):
+    monkeypatch.setattr(Place, "path", property(lambda place: f"{place.folder}/{place.relative.lower()}"))
+    old = put(root / "commands/Go.md", "Go")
+    machine.provision()
+    old.unlink()
+    put(root / "commands/go.md", text)
+    assert machine.provision()[0] == {"commands/Go.md": "removed", "commands/go.md": "installed"}
+    assert machine.files()[".claude/commands/go.md"] == text.encode()
 
 
 def test_a_skill_as_people_save_it_loads_in_every_harness(machine, root):
