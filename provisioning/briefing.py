@@ -58,16 +58,13 @@ class Briefing:
         text = "\n".join([manifest.routing_block(domains), *lines])
         if not limit or len(text) <= limit:
             return text
-        tail = (
-            "\n".join(lines)[: limit // 2].rpartition("\n")[0] if len("\n".join(lines)) > limit // 2 else None
-        )
+        if len(trailer := "\n".join(lines)) > limit // 2:
+            lines = [trailer[: limit // 2].rpartition("\n")[0]]
         shown = len(domains)
         while len(text) > limit and shown > 1:
             shown = min(shown - 1, max(1, shown * limit // len(text)))
             more = f"[crystalline] {len(domains) - shown} more domains do not fit here: call `list_domains`."
-            text = "\n".join(
-                [manifest.routing_block(domains[:shown]), more, *(lines if tail is None else [tail])]
-            )
+            text = "\n".join([manifest.routing_block(domains[:shown]), more, *lines])
         return text
 
     def watched(self) -> Iterator[str | Path]:

@@ -10,7 +10,6 @@ from typing import NamedTuple
 from crystalline_web import files
 from crystalline_web.errors import Conflict
 from provisioning.plan import BACKS_UP, RETIRES, WRITES, Found, Step
-from provisioning.receipts import free_backup_name
 
 # One name is enough under the lock, and lets the next run clear what a killed one left.
 _STAGED = ".crystalline.tmp"
@@ -96,6 +95,15 @@ def carry_out(step: Step[Place], data: bytes) -> str | None:
         raise
     if step.status == "removed":
         tidy(place)
+    return backup
+
+
+def free_backup_name(path: Path) -> Path:
+    """`x.bak`, then `x.bak.2` and so on: a backup never replaces another."""
+    backup, number = Path(f"{path}.bak"), 1
+    while os.path.lexists(backup):
+        number += 1
+        backup = Path(f"{path}.bak.{number}")
     return backup
 
 

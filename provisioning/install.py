@@ -13,7 +13,6 @@ from provisioning.artifacts import Artifact, Content
 from provisioning.dialects.prompt import Remarks
 from provisioning.harnesses.target import Target
 from provisioning.outcome import Action, Outcome, cause
-from provisioning.plan import Record
 from provisioning.receipts import BUNDLED, Install, Installs
 from provisioning.reconcile import Reconcile
 from provisioning.server_sync import ServerSync
@@ -148,11 +147,7 @@ def _registration(target: Target) -> projection.Registration:
 
 def _sync_server(record: Install, receipt: Installs, outcome: Outcome) -> None:
     wanted = {} if record.leaving else {bundled.SERVER: _registration(record.target)}
-    ServerSync(record, wanted, receipt.save, outcome).run(_keeps_nothing, adopt=True)
-
-
-def _keeps_nothing(_record: Record) -> bool:
-    return False
+    ServerSync(record, wanted, receipt.save, outcome).run(lambda held: False, adopt=True)
 
 
 def _sync_hook(record: Install, outcome: Outcome) -> None:

@@ -1,7 +1,6 @@
 """The two receipts: which harnesses were onboarded, and which files and servers are ours to change."""
 
 import json
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +13,7 @@ from crystalline_web.errors import Conflict, Invalid
 from provisioning.harnesses.known import HARNESSES
 from provisioning.harnesses.target import Target
 from provisioning.plan import Record
+lazy from provisioning.disk import free_backup_name
 
 FORMAT = 1
 BUNDLED = ""
@@ -98,6 +98,7 @@ class Receipt:
     """Every save leaves a spare copy, which stands in when the receipt is damaged."""
 
     name: str
+    when_lost: str
 
     def __init__(self) -> None:
         self.path = config.state_dir() / self.name
@@ -114,8 +115,6 @@ class Receipt:
         else:
             self._read({})
             self.lost, self.damage = True, f"{self.path} was damaged; {self.when_lost}"
-
-    when_lost = ""
 
     def _try(self, path: Path) -> bool:
         data = path.read_bytes()
@@ -144,15 +143,6 @@ class Receipt:
 
     def _stored(self) -> dict[str, Any]:
         raise NotImplementedError
-
-
-def free_backup_name(path: Path) -> Path:
-    """`x.bak`, then `x.bak.2` and so on: a backup never replaces another."""
-    backup, number = Path(f"{path}.bak"), 1
-    while os.path.lexists(backup):
-        number += 1
-        backup = Path(f"{path}.bak.{number}")
-    return backup
 
 
 class Install(Holder):

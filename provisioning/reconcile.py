@@ -108,9 +108,8 @@ class Reconcile:
         if record.domain in self.registered:
             return False
         here = config.config_file()
-        return not here.exists() or self.receipt.sources.get(record.domain, {}).get(
-            "config", str(here)
-        ) != str(here)
+        shipped_under = self.receipt.sources.get(record.domain, {}).get("config", str(here))
+        return not here.exists() or shipped_under != str(here)
 
     def _record(self, shipments: list[Shipment]) -> None:
         receipt = self.receipt

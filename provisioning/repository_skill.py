@@ -12,7 +12,7 @@ from typing import NamedTuple
 from crystalline_web import config, files, manifest
 from crystalline_web.errors import Invalid
 from provisioning import bundled
-from provisioning.receipts import free_backup_name
+from provisioning.disk import free_backup_name
 
 DEFAULT = ".agents/skills/crystalline/SKILL.md"
 _NEVER_DOMAINS = ("node_modules", "site-packages")

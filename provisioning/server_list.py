@@ -9,9 +9,9 @@ from pathlib import Path
 from crystalline_web import files
 from crystalline_web.errors import Unavailable
 from provisioning.dialects.servers import stored_digest
+from provisioning.disk import free_backup_name
 from provisioning.harnesses.formats import Entry
 from provisioning.harnesses.target import Target
-from provisioning.receipts import free_backup_name
 from provisioning.settings_files import SettingsFile, jsonc, toml
 
 _SECONDS = 60

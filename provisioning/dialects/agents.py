@@ -10,7 +10,6 @@ from provisioning.harnesses.known import GEMINI_TOOLS, QWEN_TOOLS
 _TOOL_LISTS = ("tools", "disallowedTools")
 _MARKDOWN_NAMES = {theirs: ours for names in (GEMINI_TOOLS, QWEN_TOOLS) for ours, theirs in names.items()}
 _READING = {"Read", "Grep", "Glob", "LS", "WebFetch", "WebSearch"}
-_SPELLINGS = (("maxTurns", "max_turns"),)
 
 
 def render(stem: str, prompt: Prompt, form: Agents, remarks: Remarks) -> tuple[str, dict[str, bytes]]:
@@ -58,10 +57,9 @@ def _foreign(given: dict[str, Any], prompt: Prompt, form: Agents, remarks: Remar
     fields = {key: value for key, value in given.items() if value is not None}
     if keys and re.fullmatch(form.models, str(fields.get("model"))):
         keys = (*keys, "model")
-    for spellings in _SPELLINGS:
-        for written, wanted in (spellings, spellings[::-1]):
-            if written in fields and wanted in keys:
-                fields[wanted] = fields.pop(written)
+    for written, wanted in (("maxTurns", "max_turns"), ("max_turns", "maxTurns")):
+        if written in fields and wanted in keys:
+            fields[wanted] = fields.pop(written)
     if "tools" in keys:
         _carry_tools(fields, form, remarks)
     read_only = form.read_only if _only_reads(given) else {}

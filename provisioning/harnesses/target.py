@@ -4,7 +4,6 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from crystalline_web.errors import Invalid
 from provisioning.harnesses.formats import Harness
 from provisioning.harnesses.known import HARNESSES
 
@@ -19,8 +18,6 @@ class Target(NamedTuple):
     @classmethod
     def here(cls, harness_id: str, project: Path | None = None) -> Target:
         """The installation that the harness itself would use in this environment."""
-        if harness_id not in HARNESSES:
-            raise Invalid(f"there is no harness {harness_id!r}; the harnesses are {', '.join(HARNESSES)}")
         moved = os.environ.get(HARNESSES[harness_id].variable or "")
         return cls(
             harness_id,
