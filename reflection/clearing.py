@@ -76,13 +76,13 @@ def record_page(snapshot: Snapshot, domain_id: int, page: int, traces: Collectio
 
 
 def record_all(snapshot: Snapshot) -> None:
-    """The scan's share of the work, done once for each epoch. The caller holds the write lock."""
-    if Scanned.objects.filter(pk=1, epoch=snapshot.epoch).exists():
+    """The scan's share of the work, done once for each change of readers. The caller holds the write lock."""
+    if Scanned.objects.filter(pk=1, epoch=snapshot.epoch.readers).exists():
         return
     for domain_id, sections in cited(Citation.objects.all()).items():
         if (domain := snapshot.domains_by_id.get(domain_id)) and folder.is_served(domain):
             record(Judge(snapshot, domain), ((one.page, one.trace) for one in sections))
-    Scanned.objects.update_or_create(pk=1, defaults={"epoch": snapshot.epoch})
+    Scanned.objects.update_or_create(pk=1, defaults={"epoch": snapshot.epoch.readers})
 
 
 class Descent(NamedTuple):

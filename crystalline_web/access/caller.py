@@ -19,6 +19,7 @@ from crystalline_web.access.facts import (
     Person,
     Right,
     Snapshot,
+    Stamp,
 )
 from crystalline_web.errors import Forbidden, NotFound, OutsideRun, Unauthenticated
 
@@ -90,7 +91,7 @@ class Caller:
             raise Unauthenticated("send a valid token as 'Authorization: Bearer cmt_…'")
         return caller
 
-    def refreshed(self, stamp: str | None = None) -> Caller:
+    def refreshed(self, stamp: Stamp | None = None) -> Caller:
         """The same caller, by the access of this moment."""
         return replace(self, snapshot=snapshots.current(stamp), now=time.time())
 

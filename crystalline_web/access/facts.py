@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from crystalline_web.config import Origin
 
@@ -66,7 +67,7 @@ class Grant:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Repo:
-    """A repository by its last complete answer. A time of 0 means that there never was one."""
+    """A repository by its last complete answer."""
 
     id: int
     name: str
@@ -74,10 +75,6 @@ class Repo:
     identity: str
     visibility: str = ""
     collaborators: Mapping[int, str] = field(default_factory=dict)
-    seen_at: float = 0
-    listed_at: float = 0
-    # When GitHub last announced a change. An earlier answer releases nothing new, however young it is.
-    doubted_at: float = 0
 
     @property
     def public(self) -> bool:
@@ -89,6 +86,16 @@ class Repo:
             return frozenset([EVERYONE])
         unnamed = [] if self.visibility == "private" else [ENTERPRISE]
         return frozenset([*self.collaborators, *unnamed])
+
+
+@dataclass(frozen=True, slots=True)
+class Heard:
+    """When GitHub answered about a repository. A time of 0 means that it never has."""
+
+    seen_at: float = 0
+    listed_at: float = 0
+    # When GitHub last announced a change. An earlier answer releases nothing new, however young it is.
+    doubted_at: float = 0
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -127,6 +134,13 @@ class Audience:
         return VISITOR in self.accounts or EVERYONE in self.github
 
 
+class Stamp(NamedTuple):
+    """An epoch. `clock` alone moves when only a lease has changed, or the age of an answer from GitHub."""
+
+    readers: str = ""
+    clock: str = ""
+
+
 @dataclass(frozen=True, eq=False)
 class Snapshot:
     """All that decides access, as it stood at one epoch."""
@@ -140,11 +154,14 @@ class Snapshot:
     agent_identity: Person | None = None
     read_only: bool = False
     leases: tuple[LeaseFacts, ...] = ()
+    # By repository id.
+    heard: Mapping[int, Heard] = field(default_factory=dict)
     # Account ids by the hash of a bearer token.
     tokens: Mapping[str, int] = field(default_factory=dict)
     # Why a configured domain is not served, by name.
     refused: Mapping[str, str] = field(default_factory=dict)
-    epoch: str = ""
+    epoch: Stamp = field(default_factory=Stamp)
+    # It lasts for as long as `epoch.readers` does, so nothing in it may rest on `leases` or on an age.
     memo: dict[object, object] = field(default_factory=dict, repr=False)
 
     def account(self, name: str) -> Person | None:

@@ -32,6 +32,7 @@ class Epoch(models.Model):
 
     # Random, so that a change which was rolled back can never be taken for a later one.
     stamp = models.CharField(max_length=32)
+    clock = models.CharField(max_length=32, blank=True, db_default="")
     # The settings that the readers depend on, as last acted upon.
     settings = models.JSONField(default=dict)
     # Those that variables override in `serve`, so that a command judges by the server's rule.

@@ -38,7 +38,7 @@ _NEWCOMER = Person(NEWCOMER, "the next viewer account")
 def _remembered[*Arguments, Answer](
     function: Callable[[Snapshot, *Arguments], Answer],
 ) -> Callable[[Snapshot, *Arguments], Answer]:
-    """Keep each answer for as long as its snapshot lives."""
+    """Keep each answer until the readers change."""
 
     @wraps(function)
     def answer(snapshot: Snapshot, *arguments: *Arguments) -> Answer:
@@ -224,9 +224,9 @@ def rights_rest_on(snapshot: Snapshot, domain: DomainFacts) -> Iterator[tuple[Re
     """The answer from GitHub that decides who reads a domain here, with its time."""
     if domain.repo and snapshot.has_app:
         if domain.private:
-            yield domain.repo, domain.repo.listed_at
+            yield domain.repo, snapshot.heard[domain.repo.id].listed_at
         elif snapshot.anonymous:
-            yield domain.repo, domain.repo.seen_at
+            yield domain.repo, snapshot.heard[domain.repo.id].seen_at
 
 
 def _rests_on(snapshot: Snapshot, page: DomainFacts, source: DomainFacts) -> Iterator[tuple[Repo, float]]:
@@ -236,10 +236,10 @@ def _rests_on(snapshot: Snapshot, page: DomainFacts, source: DomainFacts) -> Ite
     yield from rights_rest_on(snapshot, source)
     if page.repo and source.repo and page.repo.identity != source.repo.identity:
         if source.repo.public:
-            yield source.repo, source.repo.seen_at
+            yield source.repo, snapshot.heard[source.repo.id].seen_at
         else:
-            yield source.repo, source.repo.listed_at
-            yield page.repo, page.repo.listed_at
+            yield source.repo, snapshot.heard[source.repo.id].listed_at
+            yield page.repo, snapshot.heard[page.repo.id].listed_at
 
 
 def stale_repos(
@@ -248,8 +248,11 @@ def stale_repos(
     """What must be fetched before anything new is released. A question also names the page's repository."""
     needed = list(_rests_on(snapshot, page, source))
     if asking and page.repo:
-        needed.append((page.repo, page.repo.seen_at if page.repo.public else page.repo.listed_at))
-    return {repo for repo, at in needed if now - at > FRESH_SECONDS or at < repo.doubted_at}
+        heard = snapshot.heard[page.repo.id]
+        needed.append((page.repo, heard.seen_at if page.repo.public else heard.listed_at))
+    return {
+        repo for repo, at in needed if now - at > FRESH_SECONDS or at < snapshot.heard[repo.id].doubted_at
+    }
 
 
 def may_draw(snapshot: Snapshot, page: DomainFacts, source: DomainFacts, now: float) -> bool:

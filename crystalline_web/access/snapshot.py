@@ -1,13 +1,14 @@
 """The snapshot of this moment: one query while the epoch and `config.yaml` stand still."""
 
 from collections import defaultdict
+from dataclasses import replace
 from typing import Any
 
 from django.db import DatabaseError
 
 from crystalline_web import config
 from crystalline_web.access import epoch, places, signals
-from crystalline_web.access.facts import DomainFacts, Grant, LeaseFacts, Person, Repo, Snapshot
+from crystalline_web.access.facts import DomainFacts, Grant, Heard, LeaseFacts, Person, Repo, Snapshot, Stamp
 from crystalline_web.access.models import AuditEntry, Epoch, Lease
 from crystalline_web.access.models import Grant as GrantRow
 from crystalline_web.accounts.models import Account, Token
@@ -17,23 +18,44 @@ from crystalline_web.errors import ReadersUnknown
 # The settings that decide who reads what.
 SETTINGS = ("auth.anonymous", "auth.mcp", "github.app_id", "github.agent_identity")
 
-_last: tuple[config.Config, Snapshot] | None = None
+# The newest, and one more: a change that is tried out and undone returns to the one before.
+_recent: list[tuple[config.Config, Snapshot]] = []
 
 
-def current(stamp: str | None = None) -> Snapshot:
+def current(stamp: Stamp | None = None) -> Snapshot:
     """`stamp` is the epoch, from a caller that has just read it."""
-    global _last
     try:
-        settings, stamp, last = config.load(), stamp or epoch.read(), _last
-        while not (last and last[0] is settings and last[1].epoch == stamp):
-            built = _build(settings, stamp)
+        settings, stamp = config.load(), stamp or epoch.read()
+        while not (found := _with_readers(settings, stamp)) or found.epoch != stamp:
+            found = found or _build(settings)
+            found = found and _timed(found, stamp)
             # Rows read across a change may not fit together: only an epoch that stood still counts.
-            last = (settings, built) if built else None
-            settings, stamp = config.load(), epoch.read()
+            before, settings, stamp = settings, config.load(), epoch.read()
+            if found and before is settings and found.epoch.readers == stamp.readers:
+                _keep(settings, found)
     except DatabaseError as error:
         raise ReadersUnknown("the accounts store cannot be opened, so nothing was done; try again") from error
-    _last = last
-    return last[1]
+    if found is not _recent[0][1]:
+        _keep(settings, found)
+    return found
+
+
+def _with_readers(settings: config.Config, stamp: Stamp) -> Snapshot | None:
+    alike = (one for its, one in _recent if its is settings and one.epoch.readers == stamp.readers)
+    return next(alike, None)
+
+
+def _keep(settings: config.Config, snapshot: Snapshot) -> None:
+    global _recent
+    others = [one for one in _recent if one[1].memo is not snapshot.memo]
+    _recent = [(settings, snapshot), *others[:1]]
+
+
+def _timed(snapshot: Snapshot, stamp: Stamp) -> Snapshot:
+    leases = Lease.objects.values_list("domain__name", "loop", "account", "expires_at", "credential")
+    times = Repository.objects.values_list("id", "seen_at", "listed_at", "doubted_at")
+    heard = {pk: Heard(*row) for pk, *row in times}
+    return replace(snapshot, leases=tuple(LeaseFacts(*row) for row in leases), heard=heard, epoch=stamp)
 
 
 def _settings(settings: config.Config, state: Epoch) -> dict[str, Any]:
@@ -41,7 +63,7 @@ def _settings(settings: config.Config, state: Epoch) -> dict[str, Any]:
     return own | {key: value for key, value in state.served.items() if key not in settings.overridden}
 
 
-def _build(settings: config.Config, stamp: str) -> Snapshot | None:
+def _build(settings: config.Config) -> Snapshot | None:
     """None when the rows first had to catch up with `config.yaml`."""
     host = places.github_host(settings)
     wanted = {name: places.places_of(entry, host) for name, entry in settings.domains.items()}
@@ -79,7 +101,6 @@ def _build(settings: config.Config, stamp: str) -> Snapshot | None:
         if name not in refused and (row := rows[name])
     }
     identity = str(values["github.agent_identity"] or "").lower()
-    leases = Lease.objects.values_list("domain__name", "loop", "account", "expires_at", "credential")
     return Snapshot(
         accounts,
         domains,
@@ -88,10 +109,8 @@ def _build(settings: config.Config, stamp: str) -> Snapshot | None:
         has_app=bool(values["github.app_id"]),
         agent_identity=next((person for person in accounts.values() if person.name == identity), None),
         read_only=settings.get("service.read_only"),
-        leases=tuple(LeaseFacts(*row) for row in leases),
         tokens=dict(Token.objects.values_list("digest", "account")),
         refused=refused,
-        epoch=stamp,
     )
 
 
@@ -106,9 +125,6 @@ def _repos() -> dict[int, Repo]:
             f"{row.host}#{row.github_id}" if row.github_id else f"{row.host}/{row.name}",
             row.visibility,
             listed[row.pk],
-            row.seen_at,
-            row.listed_at,
-            row.doubted_at,
         )
         for row in Repository.objects.all()
     }

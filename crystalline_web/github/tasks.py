@@ -15,11 +15,12 @@ _HEAD_START_SECS = 60
 
 @job("github.poll", every=2)
 def poll(_key: str) -> None:
-    domains = [domain for domain in snapshot.current().domains.values() if domain.origin]
+    world = snapshot.current()
+    domains = [domain for domain in world.domains.values() if domain.origin]
     now, pulled_at = time.time(), queries.last_pulls() if domains else {}
     for domain in domains:
         origin, repo = queries.origin_of(domain)
-        if now - repo.seen_at > FRESH_SECONDS - _HEAD_START_SECS:
+        if now - world.heard[repo.id].seen_at > FRESH_SECONDS - _HEAD_START_SECS:
             ensure("github.readers", str(repo.id))
         if now - pulled_at.get(domain.id, 0) > (origin.poll_secs or config.load().get("github.poll_secs")):
             ensure("github.pull", domain.name)

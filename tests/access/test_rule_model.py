@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crystalline_web.access import rule
-from crystalline_web.access.facts import NEWCOMER, VISITOR, DomainFacts, Grant, Person, Repo, Snapshot
+from crystalline_web.access.facts import NEWCOMER, VISITOR, DomainFacts, Grant, Heard, Person, Repo, Snapshot
 
 IDS = range(1, 6)
 READERS = [*IDS, NEWCOMER, VISITOR]
@@ -26,7 +26,7 @@ def world_of(random):
     }
     visibilities = ["private", "private", "public", "internal"]
     repos = [
-        Repo(pk, f"r{pk}", f"r{pk}", pick(visibilities), dict.fromkeys(some(range(101, 107)), "viewer"), 1, 1)
+        Repo(pk, f"r{pk}", f"r{pk}", pick(visibilities), dict.fromkeys(some(range(101, 107)), "viewer"))
         for pk in (1, 2)
     ]
     domains = {
@@ -42,7 +42,10 @@ def world_of(random):
         )
         for pk, name in enumerate("abcd", 1)
     }
-    return Snapshot(accounts, domains, anonymous=pick([True, False]), has_app=pick([True, False]))
+    heard = {repo.id: Heard(1, 1) for repo in repos}
+    return Snapshot(
+        accounts, domains, heard=heard, anonymous=pick([True, False]), has_app=pick([True, False])
+    )
 
 
 WORLDS = st.randoms(use_true_random=True).map(world_of)

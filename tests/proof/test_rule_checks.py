@@ -13,6 +13,7 @@ from crystalline_web.access.facts import (
     Audience,
     DomainFacts,
     Grant,
+    Heard,
     PageRight,
     Person,
     Repo,
@@ -33,13 +34,15 @@ PEOPLE = {
     GUEST: Person(GUEST, "guest", "none", github_id=104),
     GONE: Person(GONE, "gone", "editor", active=False),
 }
-BOOKS = Repo(1, "books", "books", "private", {102: "viewer", 103: "editor", 104: "manager"}, NOW, NOW)
+BOOKS = Repo(1, "books", "books", "private", {102: "viewer", 103: "editor", 104: "manager"})
 MONEY = replace(BOOKS, id=2, identity="money")
-PUBLIC = Repo(3, "public", "public", "public", {}, NOW, 0)
+PUBLIC = Repo(3, "public", "public", "public", {})
+UNLISTED, DOUBTED = replace(MONEY, id=4), replace(MONEY, id=5)
+HEARD = {1: Heard(NOW, NOW), 2: Heard(NOW, NOW), 3: Heard(NOW), 4: Heard(NOW), 5: Heard(NOW, NOW, NOW + 1)}
 
 
 def world(**settings):
-    return Snapshot(PEOPLE, {}, **settings)
+    return Snapshot(PEOPLE, {}, heard=HEARD, **settings)
 
 
 def domain(pk=1, **facts):
@@ -89,7 +92,7 @@ def test_a_verdict_has_its_reason():
     assert reason(domain(), domain(2, private=True)) == rule.Reason.ACCOUNTS
     assert reason(wider, domain(2)) == rule.Reason.NOT_ON_GITHUB
     assert reason(wider, domain(2, repo=MONEY)) == rule.Reason.REPOSITORY
-    assert reason(domain(repo=BOOKS), domain(2, repo=replace(MONEY, listed_at=0))) == rule.Reason.UNKNOWN
+    assert reason(domain(repo=BOOKS), domain(2, repo=UNLISTED)) == rule.Reason.UNKNOWN
 
 
 def test_which_lists_must_be_fresh():
@@ -115,7 +118,7 @@ def test_which_lists_must_be_fresh():
 def test_nothing_new_is_drawn_by_an_old_or_doubted_list():
     books, money = domain(repo=BOOKS), domain(2, repo=MONEY)
     assert rule.may_draw(world(), books, money, NOW) and not rule.may_draw(world(), books, money, NOW + 301)
-    assert not rule.may_draw(world(), books, domain(2, repo=replace(MONEY, doubted_at=NOW + 1)), NOW + 2)
+    assert not rule.may_draw(world(), books, domain(2, repo=DOUBTED), NOW + 2)
     assert not rule.may_draw(world(), domain(), domain(2, private=True), NOW)
 
 
@@ -135,12 +138,12 @@ def test_what_a_yes_holds_for():
 
 @pytest.mark.parametrize(
     ("repo", "sees"),
-    [(MONEY, True), (replace(MONEY, collaborators={}), False), (replace(MONEY, listed_at=0), False)],
+    [(MONEY, True), (replace(MONEY, collaborators={}), False), (UNLISTED, False)],
     ids=["all had it", "the repository has more readers", "its readers are unknown"],
 )
 def test_a_run_sees_cleared_text_only_while_github_is_not_in_the_way(repo, sees):
     page, source = domain(repo=BOOKS), domain(2, private=True, repo=repo)
-    snapshot = Snapshot(PEOPLE, {page.name: page, source.name: source}, has_app=True)
+    snapshot = Snapshot(PEOPLE, {page.name: page, source.name: source}, heard=HEARD, has_app=True)
     judge = Judge(snapshot, page)
     judge.yeses, judge.clearances = {}, {"text": readers.spell(rule.page_readers(snapshot, page))}
     run = Caller(snapshot, EDITOR, "mcp", Session(unattended=True, domain=page.name), now=NOW)

@@ -59,7 +59,7 @@ def take_lease(caller: Caller, name: str, loop: str, runner_name: str = "") -> T
             credential=_digest(credential),
             expires_at=time.time() + STALE_SECONDS,
         )
-        epoch.bump()
+        epoch.tick()
         audit(caller, "lease.take", name, loop)
     return Taken(lease.pk, token, credential)
 
@@ -77,7 +77,7 @@ def renew_lease(caller: Caller, name: str, loop: str, token: str) -> None:
     with locked(caller) as caller:
         lease = held_lease(caller, name, loop, token)
         Lease.objects.filter(pk=lease.pk).update(expires_at=time.time() + STALE_SECONDS)
-        epoch.bump()
+        epoch.tick()
 
 
 def release_lease(caller: Caller, name: str, loop: str, token: str) -> None:
@@ -97,7 +97,7 @@ def break_lease(caller: Caller, lease_id: int) -> None:
 def _end(lease: Lease, *, expired: bool) -> None:
     signals.lease_ended.send(Lease, lease=lease, expired=expired)
     lease.delete()
-    epoch.bump()
+    epoch.tick()
 
 
 def _digest(secret: str) -> str:

@@ -41,8 +41,10 @@ def record_repository(
             wanted, row.listed_at = set(), 0
         else:
             wanted = stored if listed is None else set(listed.values())
-        first = listed is not None and not row.listed_at
+        first = not row.seen_at or (listed is not None and not row.listed_at)
         differs = first or wanted != stored or (row.github_id, row.visibility) != (github_id, visibility)
+        if name != row.current_name and not differs:
+            epoch.bump()
         with changing(caller) if differs else nullcontext():
             row.github_id, row.current_name, row.visibility = github_id, name, visibility
             row.seen_at, row.problem = asked_at, problem
@@ -57,7 +59,7 @@ def record_repository(
                     [one.login for one in sorted(part)] for part in (wanted - stored, stored - wanted)
                 )
                 audit(caller, "repository", subject=name, visibility=visibility, added=added, removed=removed)
-        epoch.bump()
+        epoch.tick()
 
 
 def record_problem(repository_id: int, problem: str) -> None:
@@ -69,7 +71,7 @@ def doubt_repositories(repository_ids: Collection[int]) -> None:
     """GitHub says that something changed: until these are fetched again, they release nothing new."""
     with epoch.held():
         Repository.objects.filter(pk__in=repository_ids).update(doubted_at=time.time())
-        epoch.bump()
+        epoch.tick()
 
 
 def fetch_readers(repos: Collection[Repo]) -> None:

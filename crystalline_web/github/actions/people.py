@@ -8,6 +8,7 @@ from typing import NamedTuple
 from crystalline_web.access.actions import accounts
 from crystalline_web.access.actions.change import audit
 from crystalline_web.access.caller import Caller, locked
+from crystalline_web.access.facts import Heard, Repo
 from crystalline_web.accounts.models import Account
 from crystalline_web.errors import Conflict, Forbidden, Invalid, NotFound, Unauthenticated
 from crystalline_web.github import client, credentials
@@ -47,12 +48,19 @@ def sign_in(user: User) -> Account | None:
 
 def _collaborates(user: User) -> bool:
     """Whether the repository of a shared domain lists them now. The likely ones are asked first."""
-    began = time.time()
-    repos = {one.repo for one in Caller.owner(_DOOR).engram_domains if one.repo and not one.private}
-    for repo in sorted(repos, key=lambda repo: (user.id not in repo.collaborators, repo.seen_at)):
+
+    def shared() -> dict[Repo, Heard]:
+        world = Caller.owner(_DOOR).snapshot
+        return {
+            one.repo: world.heard[one.repo.id]
+            for one in world.domains.values()
+            if one.repo and not one.private
+        }
+
+    began, repos = time.time(), shared()
+    for repo in sorted(repos, key=lambda repo: (user.id not in repo.collaborators, repos[repo].seen_at)):
         repositories.refresh_quietly([repo.id])
-        shared = [one.repo for one in Caller.owner(_DOOR).engram_domains if one.repo and not one.private]
-        if any(one.listed_at >= began and user.id in one.collaborators for one in shared):
+        if any(heard.listed_at >= began and user.id in one.collaborators for one, heard in shared().items()):
             return True
         if time.time() - began > _PATIENCE_SECS:
             break

@@ -85,7 +85,7 @@ def pulling(domain: DomainFacts, *, anew: bool = False) -> Iterator[Pulled]:
     Checkout.objects.get_or_create(domain_id=domain.id)
     pulled = None
     try:
-        remote = repositories.reach(repo.id) if repo.seen_at else repositories.refresh(repo.id)
+        remote = repositories.reach(repo.id) if repo.visibility else repositories.refresh(repo.id)
         with remote.clone("origin") as clone:
             pulled = _pull(domain, remote, clone, anew)
             yield pulled
