@@ -78,7 +78,11 @@ class Link(models.Model):
     relation = models.TextField(blank=True)
 
     class Meta:
-        indexes = [models.Index(fields=["key", "target_domain", "domain"], name="link_by_key")]
+        indexes = [
+            models.Index(fields=["key", "target_domain", "domain"], name="link_by_key"),
+            models.Index(fields=["domain"], name="link_by_domain"),
+            models.Index(fields=["target_domain", "domain"], name="link_by_target"),
+        ]
 
     def __str__(self) -> str:
         return self.text

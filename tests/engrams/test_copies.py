@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from crystalline_web.engrams import copies, index, sql
+from crystalline_web.engrams import copies, fingerprints, index, sql
 
 SECRET = "The zebra fund pays half of each member's first paperback, which is where the shelf money went."
 
@@ -72,3 +72,28 @@ def test_fingerprints_go_with_their_text(club, find):
     assert find(SECRET) == []
     domain = club.owner.domain("committee").id
     assert sql.rows("SELECT 1 FROM engrams_fingerprint WHERE domain = %s", domain) == []
+
+
+def test_a_large_index_finds_and_forgets_what_it_has_not_filed_yet(club, find, monkeypatch):
+    def text(number):
+        return " ".join(f"w{number}x{place}" for place in range(12))
+
+    def hashes():
+        domain = club.owner.domain("committee").id
+        return sql.rows("SELECT min(hash), max(hash) FROM engrams_fingerprint WHERE domain = %s", domain)[0]
+
+    for name, value in {"_LARGE_FROM_ID": 0, "_BATCH_FROM_ROWS": 1, "_SLICES": 4}.items():
+        monkeypatch.setattr(fingerprints, name, value)
+    for path in club.path("committee", "").glob("*.md"):
+        path.unlink()
+    for batch in range(3):
+        for number in range(20 * batch, 20 * batch + 20):
+            club.put("committee", f"{number}.md", text(number))
+        index.sync()
+    assert [find(text(number))[0].permalink for number in range(60)] == list(map(str, range(60)))
+    assert sql.is_postgres() or hashes()[0] < fingerprints._WAITING <= hashes()[1]
+
+    for number in range(60):
+        club.put("committee", f"{number}.md", "Gone.")
+    index.sync()
+    assert hashes() == (None, None)
