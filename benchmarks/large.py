@@ -1,4 +1,4 @@
-"""Every view, API route and tool, and the main commands and jobs, on a large instance.
+"""The views, API routes, tools, commands and jobs whose work grows with a domain, on a large instance.
 
     python -m benchmarks.large CORPUS [--scale 0.1] [--folder FOLDER] [--only REGEX] [--json]
 
@@ -34,13 +34,14 @@ _ONCE_IS_ENOUGH = 1.5
 def measure(row: Row) -> dict[str, Any]:
     def call(number: int) -> tuple[float, float]:
         row.before(number)
-        began, began_busy = time.perf_counter(), time.process_time()
-        row.work(number)
-        return time.perf_counter() - began, time.process_time() - began_busy
+        with row.around():
+            began, began_busy = time.perf_counter(), time.process_time()
+            row.work(number)
+            return time.perf_counter() - began, time.process_time() - began_busy
 
     seconds, most = (_SECONDS_WITH_TARGET, _MOST_WITH_TARGET) if row.target else (_SECONDS, _MOST)
     first, deadline = call(0), time.perf_counter() + seconds
-    calls = [first] if first[0] > _ONCE_IS_ENOUGH and not row.target else []
+    calls = [first] if row.once or (first[0] > _ONCE_IS_ENOUGH and not row.target) else []
     fewest = len(calls) or _FEWEST
     while len(calls) < fewest or (len(calls) < most and fewest > 1 and time.perf_counter() < deadline):
         calls.append(call(len(calls) + 1))
@@ -71,13 +72,26 @@ def report(chosen: Iterable[Row], *, as_json: bool) -> None:
 def profile(chosen: Iterable[Row]) -> None:
     for row in chosen:
         profiler = cProfile.Profile()
-        row.before(0)
-        row.work(0)
-        for number in range(1, 4):
+        for number in range(4):
             row.before(number)
-            profiler.runcall(row.work, number)
+            with row.around():
+                profiler.runcall(row.work, number) if number else row.work(number)
         print(f"{row.label}, three calls")
-        pstats.Stats(profiler).sort_stats("cumulative").print_stats("crystalline_web|reflection", 30)
+        pstats.Stats(profiler).sort_stats("cumulative").print_stats("crystalline_web|reflection", 45)
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--only", type=re.compile, default="", help="time the rows whose label matches")
+    parser.add_argument("--profile", action="store_true", help="print where the time goes instead")
+    parser.add_argument("--json", action="store_true")
+
+
+def run(all_rows: Iterable[Row], given: argparse.Namespace) -> None:
+    chosen = (row for row in all_rows if given.only.search(row.label))
+    if given.profile:
+        profile(chosen)
+    else:
+        report(chosen, as_json=given.json)
 
 
 def main() -> None:
@@ -85,18 +99,12 @@ def main() -> None:
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--scale", type=float, default=1.0)
     parser.add_argument("--folder", type=Path)
-    parser.add_argument("--only", type=re.compile, default="", help="time the rows whose label matches")
-    parser.add_argument("--profile", action="store_true", help="print where the time goes instead")
-    parser.add_argument("--json", action="store_true")
+    add_options(parser)
     given = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="crystalline-benchmark-") as scratch:
         home = (given.folder or Path(scratch)).resolve()
         large_instance.open_or_build(home, given.corpus, given.scale)
-        chosen = (row for row in rows(library.read_corpus(given.corpus)) if given.only.search(row.label))
-        if given.profile:
-            profile(chosen)
-        else:
-            report(chosen, as_json=given.json)
+        run(rows(library.read_corpus(given.corpus)), given)
 
 
 if __name__ == "__main__":

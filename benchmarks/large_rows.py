@@ -8,6 +8,7 @@ import subprocess
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache, partial
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from benchmarks.large_instance import PRIVATE, SHARED
 
 READ, SCAN = 50, 1000
 # These need GitHub, a mailed link, a run, or a kind of item that the instance does not have.
+# `benchmarks.everything` times them.
 _UNTIMED = re.compile(
     r"^\^|^admin/|^bundles|github|/origin|/changes|/backup|^setup|auth/setup|^password/|<int:|/files/"
     r"|assets/|-file/|-mend/|suggestions/<|^api/v1/$|^export\.zip|v1/resource|v1/connection"
@@ -41,6 +43,8 @@ class Row(NamedTuple):
     target: int = 0
     # Not timed.
     before: Callable[[int], object] = bool
+    around: Callable[[], AbstractContextManager[object]] = nullcontext
+    once: bool = False
 
 
 def rows(texts: dict[str, str]) -> Iterator[Row]:
@@ -89,12 +93,18 @@ def call(who: str, tool: str, /, **arguments: Any) -> Any:
 
 def _main(words: list[str], engrams: list[tuple[str, str]]) -> Iterator[Row]:
     """Those with a target. Each call asks for another page, engram or word, the common words most often."""
+    from crystalline_web.access.actions import leases
+    from crystalline_web.access.caller import Caller
 
     def get(label: str, who: str, url: Callable[[int], str], before: Callable[[int], object] = bool) -> Row:
         return Row(label, lambda n: send(who, "GET", url(n)), READ, before)
 
     def write(number: int) -> None:
         call("chair", "write_reflection", domain=SHARED, path="scratch.md", markdown=f"# {number}\n")
+
+    def lease(_: int) -> None:
+        taken = leases.take_lease(Caller.owner(), SHARED, "evolve")
+        leases.release_lease(Caller.owner(), SHARED, "evolve", taken.token)
 
     yield get("read: a page", "member", lambda n: f"/d/{engrams[n][0]}/reflection/{n % 10}.md")
     yield get("read: the 10 KB page", "member", lambda _: f"/d/{SHARED}/reflection/page.md")
@@ -125,6 +135,8 @@ def _main(words: list[str], engrams: list[tuple[str, str]]) -> Iterator[Row]:
     yield get("Review: one domain", "chair", lambda _: "/d/d1/reflection/review")
     yield get("Review: all domains", "chair", lambda _: "/review")
     yield get("Review: all domains, after a write", "chair", lambda _: "/review", write)
+    yield get("Review: all domains, after a lease", "chair", lambda _: "/review", lease)
+    yield get("search: Fluid, after a lease", "member", lambda n: f"/search?q={words[n]}", lease)
     yield get("Review: the count in the sidebar", "chair", lambda _: "/review/count")
     yield Row("home, for a member", lambda _: send("member", "GET", "/"))
 
@@ -269,13 +281,14 @@ def _jobs() -> Iterator[Row]:
     yield Row("sync, nothing changed", lambda _: index.sync())
 
 
+def command(words: list[str], _number: int) -> None:
+    """A whole process, whose time is not in the CPU column."""
+    line = [sys.executable, "-m", "crystalline_web", *words]
+    done = subprocess.run(line, input="a password for those that ask", capture_output=True, text=True)
+    assert done.returncode == 0, done
+
+
 def _commands() -> Iterator[Row]:
-    """Whole processes, whose time is not in the CPU column."""
-
-    def run(words: str, _: int) -> None:
-        command = [sys.executable, "-m", "crystalline_web", *words.split()]
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-
     for words in (
         "status",
         "domain list",
@@ -284,4 +297,4 @@ def _commands() -> Iterator[Row]:
         f"read {SHARED}:manifest",
         "prompt system",
     ):
-        yield Row(f"crystalline {words}", partial(run, words))
+        yield Row(f"crystalline {words}", partial(command, words.split()))

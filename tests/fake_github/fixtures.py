@@ -19,9 +19,7 @@ def github(home, tmp_path):
         memory.clear()
 
 
-@pytest.fixture
-def app(github):
-    """The instance has the App."""
+def give_app(github):
     it = github.app
     credentials.store(
         private_key=it.private_key,
@@ -31,6 +29,12 @@ def app(github):
     )
     config.store("github.app_id", it.id)
     return it
+
+
+@pytest.fixture
+def app(github):
+    """The instance has the App."""
+    return give_app(github)
 
 
 @pytest.fixture
