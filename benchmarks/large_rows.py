@@ -102,6 +102,9 @@ def _main(words: list[str], engrams: list[tuple[str, str]]) -> Iterator[Row]:
     def write(number: int) -> None:
         call("chair", "write_reflection", domain=SHARED, path="scratch.md", markdown=f"# {number}\n")
 
+    def engram(number: int) -> None:
+        call("chair", "write_engram", domain=SHARED, title="Scratch", content=str(number), overwrite=True)
+
     def lease(_: int) -> None:
         taken = leases.take_lease(Caller.owner(), SHARED, "evolve")
         leases.release_lease(Caller.owner(), SHARED, "evolve", taken.token)
@@ -135,6 +138,7 @@ def _main(words: list[str], engrams: list[tuple[str, str]]) -> Iterator[Row]:
     yield get("Review: one domain", "chair", lambda _: "/d/d1/reflection/review")
     yield get("Review: all domains", "chair", lambda _: "/review")
     yield get("Review: all domains, after a write", "chair", lambda _: "/review", write)
+    yield get("Review: all domains, after an engram", "chair", lambda _: "/review", engram)
     yield get("Review: all domains, after a lease", "chair", lambda _: "/review", lease)
     yield get("search: Fluid, after a lease", "member", lambda n: f"/search?q={words[n]}", lease)
     yield get("Review: the count in the sidebar", "chair", lambda _: "/review/count")
@@ -244,15 +248,19 @@ def _writes(words: list[str]) -> Iterator[Row]:
     )
 
 
+def _newcomer(_: int) -> None:
+    """The widest change: every text of a shared domain gets a new reader."""
+    from crystalline_web.access.actions import accounts
+    from crystalline_web.access.caller import Caller
+
+    accounts.add_account(Caller.owner(), f"new-{secrets.token_hex(4)}")
+
+
 def _access() -> Iterator[Row]:
     from crystalline_web.access import impact
-    from crystalline_web.access.actions import accounts, grants
+    from crystalline_web.access.actions import grants
     from crystalline_web.access.caller import Caller
     from reflection.tasks import scan
-
-    def newcomer(_: int) -> None:
-        """The widest change: every text of a shared domain gets a new reader."""
-        accounts.add_account(Caller.owner(), f"new-{secrets.token_hex(4)}")
 
     def member(_: int) -> None:
         grants.set_member(Caller.owner(), PRIVATE, "member0", "viewer")
@@ -263,7 +271,7 @@ def _access() -> Iterator[Row]:
         )
 
     page = f"/d/{SHARED}/reflection/page.md"
-    yield Row("access: the scan after a new account", lambda _: scan(""), SCAN, newcomer)
+    yield Row("access: the scan after a new account", lambda _: scan(""), SCAN, _newcomer)
     yield Row("access: the scan after a change of members", lambda _: scan(""), SCAN, member)
     yield Row("access: change a member", member, before=lambda _: scan(""))
     yield Row("access: the first read after a change", lambda _: send("member", "GET", page), before=member)
@@ -273,11 +281,14 @@ def _access() -> Iterator[Row]:
 def _jobs() -> Iterator[Row]:
     from crystalline_web.engrams import index
     from crystalline_web.jobs.actions import declared, run_due
+    from reflection.inbox import review
 
     yield Row("jobs: all that the rows above left", lambda _: run_due(strict=True))
     for name, job in declared().items():
         if job.every:
             yield Row(f"job {name}", partial(lambda work, _: work(""), job.work))
+    yield Row("job inbox.sweep, nothing changed", lambda _: review.sweep())
+    yield Row("job inbox.sweep, after a new account", lambda _: review.sweep(), before=_newcomer)
     yield Row("sync, nothing changed", lambda _: index.sync())
 
 

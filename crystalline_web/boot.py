@@ -1,5 +1,6 @@
 """Starting Django for a command, with the database created and migrated."""
 
+import gc
 import os
 from importlib.util import find_spec
 
@@ -17,6 +18,8 @@ def start() -> None:
     if apps.ready:
         return
     os.environ["DJANGO_SETTINGS_MODULE"] = "crystalline_web.settings"
+    # Requests leave few cycles, and with the default the collector walks the caches for a tenth of the time.
+    gc.set_threshold(20_000)
     django.setup()
     if _unapplied():
         _migrate()

@@ -2,17 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from itertools import islice
 from typing import NamedTuple
-
-from django.db.models import QuerySet
 
 from crystalline_web.access import rule
 from crystalline_web.access.facts import Audience, Readers, Snapshot
+from crystalline_web.engrams import sql
 from reflection import folder, readers
 from reflection.format.content import Trace
 from reflection.judge import Given, Judge
-from reflection.models import Citation, Clearance, Scanned, Yes
+from reflection.models import Clearance, Scanned, Yes
 
 
 class Cited(NamedTuple):
@@ -24,12 +22,13 @@ class Cited(NamedTuple):
     trace: Trace
 
 
-def cited(citations: QuerySet[Citation]) -> dict[int, list[Cited]]:
+def cited(domains: Collection[int]) -> dict[int, list[Cited]]:
     """By domain id."""
-    fields = ("domain", "page", "section", "section_row", "key", "source", "release")
     draws_on: dict[tuple[int, int, str, int, str], dict[str, str]] = defaultdict(dict)
-    for domain, page, section, row, key, source, release in citations.filter(source__gt="").values_list(
-        *fields
+    for domain, page, section, row, key, source, release in sql.rows(
+        "SELECT domain_id, page_id, section, section_row, key, source, release FROM reflection_citation "
+        f"WHERE {sql.among('domain_id')} AND source > ''",
+        sql.listed(domains),
     ):
         draws_on[domain, page, section, row, key][source] = release
     found = defaultdict(list)
@@ -51,9 +50,10 @@ def clear(judge: Judge, wanted: Mapping[str, Readers]) -> None:
             changed[after].append(key)
     Clearance.objects.bulk_create(new)
     for spelled, keys in changed.items():
-        remaining = iter(keys)
-        while batch := list(islice(remaining, 900)):
-            Clearance.objects.filter(domain=judge.domain.id, key__in=batch).update(readers=spelled)
+        sql.rows(
+            f"UPDATE reflection_clearance SET readers = %s WHERE domain_id = %s AND {sql.among('key')}",
+            *(spelled, judge.domain.id, sql.listed(keys)),
+        )
 
 
 def record(judge: Judge, texts: Iterable[tuple[int, Trace]]) -> None:
@@ -79,8 +79,8 @@ def record_all(snapshot: Snapshot) -> None:
     """The scan's share of the work, done once for each change of readers. The caller holds the write lock."""
     if Scanned.objects.filter(pk=1, epoch=snapshot.epoch.readers).exists():
         return
-    for domain_id, sections in cited(Citation.objects.all()).items():
-        if (domain := snapshot.domains_by_id.get(domain_id)) and folder.is_served(domain):
+    for domain_id, sections in cited(snapshot.domains_by_id).items():
+        if folder.is_served(domain := snapshot.domains_by_id[domain_id]):
             record(Judge(snapshot, domain), ((one.page, one.trace) for one in sections))
     Scanned.objects.update_or_create(pk=1, defaults={"epoch": snapshot.epoch.readers})
 

@@ -1,17 +1,18 @@
 """Which texts of a domain's pages are too wide, and who may see them all the same."""
 
+import json
 from collections import defaultdict
 from collections.abc import Collection
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import NamedTuple
 
 from crystalline_web.access import rule
 from crystalline_web.access.caller import Caller
 from crystalline_web.access.facts import VISITOR, Audience, DomainFacts, Readers, Snapshot
+from crystalline_web.engrams import sql
 from reflection import readers
 from reflection.format.content import Trace
-from reflection.models import Clearance, Yes
 
 
 class Given(NamedTuple):
@@ -52,25 +53,15 @@ class Judge:
     @cached_property
     def yeses(self) -> dict[tuple[int, str], list[Given]]:
         """By page and source domain, newest first."""
-        rows = Yes.objects.filter(
-            **{"page__domain": self.domain.id} if self._page is None else {"page": self._page}
-        )
-        fields = (
-            "id",
-            "page",
-            "source",
-            "giver",
-            "giver_name",
-            "given_at",
-            "accounts",
-            "repository",
-            "github",
+        rows = sql.rows(
+            "SELECT y.id, page_id, source_id, giver, giver_name, given_at, accounts, repository, github, "
+            "releases FROM reflection_page p JOIN reflection_yes y ON page_id = p.id "
+            f"WHERE p.{'domain_id' if self._page is None else 'id'} = %s ORDER BY y.id DESC",
+            self._page or self.domain.id,
         )
         found = defaultdict(list)
         holding: dict[tuple[int, Audience], bool] = {}
-        for *head, accounts, repository, github, releases in rows.order_by("-id").values_list(
-            *fields, "releases"
-        ):
+        for *head, accounts, repository, github, releases in rows:
             pk, page, source_id, giver, giver_name, given_at = head
             if source := self.snapshot.domains_by_id.get(source_id):
                 recorded = Audience(readers.read(accounts), repository, readers.read(github))
@@ -78,9 +69,9 @@ class Judge:
                     holding[source_id, recorded] = rule.yes_holds(
                         self.snapshot, self.domain, source, recorded
                     )
-                facts = (recorded, frozenset(releases), holding[source_id, recorded])
+                facts = (recorded, frozenset(json.loads(releases)), holding[source_id, recorded])
                 found[page, source.name].append(
-                    Given(pk, page, source.name, giver, giver_name, given_at, *facts)
+                    Given(pk, page, source.name, giver, giver_name, given_at.replace(tzinfo=UTC), *facts)
                 )
         return dict(found)
 
@@ -89,7 +80,10 @@ class Judge:
         return [yes for yes in self.yeses.get((page, source), ()) if release in yes.releases]
 
     def released_by(self, page: int, source: str, release: str) -> Given | None:
-        return next((yes for yes in self.releasing(page, source, release) if yes.holds), None)
+        for yes in self.yeses.get((page, source), ()):
+            if yes.holds and release in yes.releases:
+                return yes
+        return None
 
     def too_wide(self, page: int, trace: Trace) -> list[str]:
         """The source domains that neither pass nor are released."""
@@ -101,9 +95,10 @@ class Judge:
 
     @cached_property
     def clearances(self) -> dict[str, str]:
-        rows = Clearance.objects.filter(domain=self.domain.id)
-        narrowed = rows if self._keys is None or len(self._keys) > 500 else rows.filter(key__in=self._keys)
-        return dict(narrowed.values_list("key", "readers"))
+        select = "SELECT key, readers FROM reflection_clearance WHERE domain_id = %s"
+        if self._keys is None:
+            return dict(sql.rows(select, self.domain.id))
+        return dict(sql.rows(f"{select} AND {sql.among('key')}", self.domain.id, sql.listed(self._keys)))
 
     def cleared(self, trace: Trace) -> Readers:
         return readers.read(self.clearances.get(trace.key, ""))

@@ -35,11 +35,15 @@ class Stored:
 
     @property
     def content(self) -> Content:
-        return _content(self.id, self.revision)[0]
+        return content(self.id, self.revision)
 
     @property
     def title(self) -> str:
         return _content(self.id, self.revision)[1]
+
+
+def content(page: int, revision: str) -> Content:
+    return _content(page, revision)[0]
 
 
 @lru_cache(maxsize=2048)
@@ -196,5 +200,8 @@ def _save_links(domain: DomainFacts, page: int, old: Content, new: Content) -> N
 
 
 def untrusted() -> list[int]:
-    """Through the ORM: SQLite uses a partial index only for a condition that is spelled as the index's is."""
-    return list(Page.objects.filter(trusted=False, gone=False).values_list("id", flat=True))
+    """SQLite uses a partial index only for a condition that is spelled as the index's is."""
+    return [
+        pk
+        for (pk,) in sql.rows("SELECT id FROM reflection_page WHERE trusted = %s AND gone = %s", False, False)
+    ]

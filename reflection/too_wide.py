@@ -8,13 +8,14 @@ from crystalline_web.engrams import sql
 from reflection import clearing
 from reflection.clearing import Cited
 from reflection.judge import Judge
-from reflection.models import Citation
 from reflection.queue.revisions import Kept, Tokens
 
 
 class Wide(NamedTuple):
     judge: Judge
     section: Cited
+    # The domains that it is too wide for.
+    sources: list[str]
 
 
 _foreign = Kept[int, Cited]()
@@ -22,7 +23,7 @@ _foreign = Kept[int, Cited]()
 
 def foreign(ids: Collection[int], tokens: Tokens) -> dict[int, list[Cited]]:
     """Every section that cites another domain, by the id of its own."""
-    return _foreign.by_key(ids, tokens, lambda ids: clearing.cited(Citation.objects.filter(domain__in=ids)))
+    return _foreign.by_key(ids, tokens, clearing.cited)
 
 
 def last_scan() -> str:
@@ -30,7 +31,8 @@ def last_scan() -> str:
     return "".join(epoch for (epoch,) in sql.rows("SELECT epoch FROM reflection_scanned"))
 
 
-def _kept(snapshot: Snapshot, name: str) -> Kept[int, Any]:
+def kept(snapshot: Snapshot, name: str) -> Kept[int, Any]:
+    """It lasts until the readers change, or a scan takes them in."""
     return cast(Kept[int, Any], snapshot.memo.setdefault((name, last_scan()), Kept()))
 
 
@@ -40,15 +42,15 @@ def judges(snapshot: Snapshot, ids: Collection[int], tokens: Tokens) -> dict[int
     def look(ids: Collection[int]) -> dict[int, list[Judge]]:
         return {pk: [Judge(snapshot, snapshot.domains_by_id[pk])] for pk in ids}
 
-    return {judge.domain.id: judge for judge in _kept(snapshot, "judges").of(ids, tokens, look)}
+    return {judge.domain.id: judge for judge in kept(snapshot, "judges").of(ids, tokens, look)}
 
 
 def sections(snapshot: Snapshot, ids: Collection[int], tokens: Tokens) -> list[Wide]:
     def look(ids: Collection[int]) -> dict[int, list[Wide]]:
         cited = foreign(ids, tokens)
         return {
-            pk: [Wide(judge, one) for one in cited[pk] if judge.too_wide(one.page, one.trace)]
+            pk: [Wide(judge, one, wide) for one in cited[pk] if (wide := judge.too_wide(one.page, one.trace))]
             for pk, judge in judges(snapshot, ids, tokens).items()
         }
 
-    return _kept(snapshot, "too wide").of(ids, tokens, look)
+    return kept(snapshot, "too wide").of(ids, tokens, look)

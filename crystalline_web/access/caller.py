@@ -1,7 +1,7 @@
 """Who is asking. Every query and action takes a Caller, and gets its domains from it."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -97,7 +97,7 @@ class Caller:
 
     # Who
 
-    @property
+    @cached_property
     def account(self) -> Person | None:
         return self.snapshot.accounts.get(self.reader)
 
@@ -112,7 +112,7 @@ class Caller:
             return self.account.name
         return {MACHINE_OWNER: "owner", OPEN_TIER: "open tier"}.get(self.reader, "visitor")
 
-    @property
+    @cached_property
     def _reads_all(self) -> bool:
         return self.reader == MACHINE_OWNER or (self.account is not None and self.account.is_admin)
 
@@ -221,26 +221,25 @@ class Caller:
 
     @cached_property
     def engram_domains(self) -> list[DomainFacts]:
-        return [domain for domain in self.snapshot.domains.values() if self.right(domain)]
+        return list(self._rights(Caller.right))
 
     @cached_property
     def page_domains(self) -> list[DomainFacts]:
-        return list(self._page_rights)
+        return list(self._rights(Caller.page_right))
 
     @cached_property
     def curates_any(self) -> bool:
-        return PageRight.CURATE in self._page_rights.values()
+        return PageRight.CURATE in self._rights(Caller.page_right).values()
 
-    @cached_property
-    def _page_rights(self) -> dict[DomainFacts, PageRight]:
-        """Every screen lists these. A person's change only with the snapshot, or as a list grows old."""
+    def _rights(self, judge: Callable[[Caller, DomainFacts], int]) -> dict[DomainFacts, int]:
+        """Every screen lists these. Outside a run they change only with the readers, or as a list ages."""
         domains = self.snapshot.domains.values()
         governed = (domain for domain in domains if domain.repo) if self.snapshot.has_app else ()
-        key = ("page rights", self.reader, *filter(self._closed, governed))
-        memo = self.snapshot.memo if self.session is None else {}
+        key = (judge, self.reader, *filter(self._closed, governed))
+        memo = self.snapshot.memo if self.run_domains is None else {}
         if key not in memo:
-            memo[key] = {domain: right for domain in domains if (right := self.page_right(domain))}
-        return cast(dict[DomainFacts, PageRight], memo[key])
+            memo[key] = {domain: right for domain in domains if (right := judge(self, domain))}
+        return cast(dict[DomainFacts, int], memo[key])
 
     # Fetching is checking, and hidden is missing
 

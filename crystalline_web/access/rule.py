@@ -262,7 +262,7 @@ def may_draw(snapshot: Snapshot, page: DomainFacts, source: DomainFacts, now: fl
 
 @_remembered
 def audience(snapshot: Snapshot, domain: DomainFacts) -> Audience:
-    accounts = page_readers(snapshot, domain) - {NEWCOMER}
+    accounts = _beyond(page_readers(snapshot, domain), frozenset([NEWCOMER]))
     if domain.repo is None:
         return Audience(accounts)
     return Audience(accounts, domain.repo.identity, domain.repo.readers)

@@ -43,7 +43,8 @@ class Engram(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["domain", "path"], name="one_engram_per_file")]
         indexes = [
-            models.Index(fields=["domain", "permalink"], name="engram_by_permalink"),
+            # With all that tells whether a citation is still current.
+            models.Index(fields=["domain", "permalink", "checksum", "retired"], name="engram_as_cited"),
             models.Index(fields=["domain", "changed_at"], name="engram_by_change"),
         ]
 
@@ -60,7 +61,11 @@ class Name(models.Model):
     rank = models.SmallIntegerField()
 
     class Meta:
-        indexes = [models.Index(fields=["key", "domain", "rank", "engram"], name="name_by_key")]
+        indexes = [
+            models.Index(fields=["key", "domain", "rank", "engram"], name="name_by_key"),
+            # Looking for part of a title reads the titles alone.
+            models.Index(fields=["rank", "domain", "key", "engram"], name="name_by_rank"),
+        ]
 
     def __str__(self) -> str:
         return self.key

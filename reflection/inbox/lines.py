@@ -20,8 +20,8 @@ from reflection.inbox import delivery, events
 from reflection.inbox.models import Event, Notice, ReviewItem
 from reflection.models import Page
 from reflection.projection import Seen
-from reflection.queries import pages, review
-from reflection.queue import revisions
+from reflection.queries import pages, review, waiting
+from reflection.queue.items import Scope
 
 _BATCH = 100
 _EXCERPT = 200
@@ -71,10 +71,11 @@ def lines(caller: Caller, notices: Sequence[Notice]) -> Iterator[Line]:
         seen = {one.page.id: one for one in pages.seen_pages(caller, ids)} if ids else {}
         gone = Page.objects.filter(pk__in=ids - seen.keys(), gone=True, trusted=True)
         deleted = dict(gone.values_list("id", "path"))
+        waiting_in = _new_in_reviews(caller, served, [one for one in batch if one.page_id is None])
         for notice in batch:
             domain, page = served[notice.domain_id], notice.page_id
             if page is None:
-                line = _review(caller, domain, notice)
+                line = _review(domain, waiting_in.get(domain.id, []))
             elif page in seen:
                 news = [one for one in happened[page, notice.thread] if events.is_news(seen[page], one)]
                 line = (_thread if notice.thread else _page)(seen[page], news) if news else None
@@ -171,40 +172,39 @@ def _deleted(caller: Caller, domain: DomainFacts, path: str | None, happened: li
     )
 
 
-def _review(caller: Caller, domain: DomainFacts, notice: Notice) -> Line | None:
-    if caller.page_right(domain) < PageRight.CURATE:
+def _review(domain: DomainFacts, items: list[tuple[float, str]]) -> Line | None:
+    if not items:
         return None
-    rows = ReviewItem.objects.filter(domain=domain.id, at__range=(notice.since, notice.until))
-    found = {
-        fingerprint: at
-        for fingerprint, at, curators in rows.exclude(cause=caller.reader).values_list(
-            "fingerprint", "at", "curators"
-        )
-        if caller.reader in readers.read(curators)
-    }
-    if not (titles := _still_open(caller, domain, frozenset(found)) if found else {}):
-        return None
-    headline = f"{len(titles)} new item{'s' * (len(titles) > 1)} in the Review of {domain.name}"
-    url = addresses.in_domain(domain.name, "reflection/review")
-    return Line(
-        "review",
-        headline,
-        _some(list(titles.values())),
-        url,
-        max(map(found.__getitem__, titles)),
-        domain.name,
-    )
+    headline = f"{len(items)} new item{'s' * (len(items) > 1)} in the Review of {domain.name}"
+    url, titles = addresses.in_domain(domain.name, "reflection/review"), [title for _, title in items]
+    return Line("review", headline, _some(titles), url, max(items)[0], domain.name)
 
 
-def _still_open(caller: Caller, domain: DomainFacts, wanted: frozenset[str]) -> dict[str, str]:
-    """Each item's page title, by the caller's own Review.
+def _new_in_reviews(
+    caller: Caller, served: dict[int, DomainFacts], notices: Sequence[Notice]
+) -> dict[int, list[tuple[float, str]]]:
+    """By domain id, the time and page title of each item told of that is still in the caller's own Review.
 
-    The sidebar asks on every screen, so the answer is kept until access or the domain changes.
+    The sidebar asks on every screen, so the answer is kept.
     """
-    changed = revisions.of(domain.id)
-    key, memo = ("inbox review", caller.reader, domain.id), caller.snapshot.memo
-    if not isinstance(kept := memo.get(key), tuple) or kept[0] != (wanted, changed):
-        items = review.open_items(caller, [domain])
-        titles = {one.fingerprint: one.title or "" for one in items if one.fingerprint in wanted}
-        kept = memo[key] = ((wanted, changed), titles)
-    return dict(kept[1])
+
+    def still_open(pk: int) -> list[tuple[float, str]]:
+        rows = ReviewItem.objects.filter(domain=pk, at__range=spans[pk]).exclude(cause=caller.reader)
+        told = {
+            fingerprint: at
+            for fingerprint, at, curators in rows.values_list("fingerprint", "at", "curators")
+            if caller.reader in readers.read(curators)
+        }
+        items = {one.fingerprint: one for one in review.open_items(caller, [served[pk]])} if told else {}
+        return [(told[key], one.title or "") for key, one in items.items() if key in told]
+
+    spans = {
+        one.domain_id: (one.since, one.until)
+        for one in notices
+        if caller.page_right(served[one.domain_id]) == PageRight.CURATE
+    }
+    if not spans:
+        return {}
+    states = waiting.states(Scope(caller, [served[pk] for pk in spans]))
+    tokens = {pk: (span, states[pk]) for pk, span in spans.items()}
+    return waiting.kept(caller, "inbox").by_key(spans, tokens, lambda ids: {pk: still_open(pk) for pk in ids})

@@ -2,26 +2,36 @@
 
 import time
 from collections import defaultdict
+from collections.abc import Collection
 
 from django.db import transaction
 
 from crystalline_web.access import rule
-from crystalline_web.access import snapshot as snapshots
 from crystalline_web.access.caller import Caller
-from crystalline_web.access.facts import DomainFacts, PageRight, Snapshot
-from reflection import folder, readers
+from crystalline_web.access.facts import USABLE_SECONDS, DomainFacts, PageRight, Snapshot
+from reflection import folder, readers, too_wide
 from reflection.inbox import delivery
 from reflection.inbox.models import Preference, ReviewItem
 from reflection.models import Citation, Clearance
-from reflection.queries import review
-from reflection.queue.items import Item
+from reflection.queries import review, waiting
+from reflection.queue.items import Item, Scope
 
 
 def sweep(domain_id: int | None = None) -> None:
-    snapshot = snapshots.current()
-    for domain in snapshot.domains.values():
-        if domain_id in (None, domain.id) and folder.is_served(domain):
-            _sweep(snapshot, domain)
+    """A domain is passed over while all that its items rest on is as it was at its last sweep."""
+
+    def look(ids: Collection[int]) -> dict[int, list[None]]:
+        for pk in ids:
+            _sweep(snapshot, scope.by_id[pk])
+        return {}
+
+    owner = Caller.owner("job")
+    snapshot = owner.snapshot
+    chosen = (one for one in snapshot.domains.values() if domain_id in (None, one.id))
+    scope = Scope(owner, list(filter(folder.is_served, chosen)))
+    too_old = {pk for pk, heard in snapshot.heard.items() if owner.now - heard.listed_at > USABLE_SECONDS}
+    tokens = {pk: (state, too_old) for pk, state in waiting.states(scope).items()}
+    too_wide.kept(snapshot, "swept").by_key(tokens, tokens, look)
 
 
 def _sweep(snapshot: Snapshot, domain: DomainFacts) -> None:

@@ -4,11 +4,12 @@ import json
 from functools import lru_cache
 
 from crystalline_web.access.caller import Caller
+from crystalline_web.engrams import sql
 from crystalline_web.markup import links
 from reflection import projection, store
 from reflection.format import paths
-from reflection.format.content import Section
-from reflection.models import Page, Redirect, ThreadRow
+from reflection.format.content import Section, Thread
+from reflection.models import Redirect
 from reflection.queries import pages
 from reflection.queries.pages import Listed
 from reflection.queries.threads import Placed
@@ -52,17 +53,20 @@ def answered(caller: Caller) -> list[tuple[str, Placed]]:
     """Open threads in which the caller spoke and another spoke last, each with its page's title."""
     if not caller.account:
         return []
-    me = (caller.name, "person")
-    open_ones = ThreadRow.objects.exclude(waiting_on="").values("page")
-    candidates = Page.objects.filter(
-        id__in=open_ones, content__contains=f'{json.dumps(caller.name)},"person"'
+
+    def is_my_turn(thread: Thread) -> bool:
+        mine = [(entry.author, entry.author_kind) == (caller.name, "person") for entry in thread.entries]
+        return thread.status == "open" and any(mine) and not mine[-1]
+
+    candidates = sql.rows(
+        "SELECT id, revision FROM reflection_page WHERE id IN (SELECT page_id FROM reflection_threadrow "
+        f"WHERE waiting_on > '') AND {sql.contains('content')}",
+        f'{json.dumps(caller.name)},"person"',
     )
+    ids = [row[0] for row in candidates if any(map(is_my_turn, store.content(*row).threads))]
     found = [
         (seen.title, Placed(seen.domain.name, seen.page.path, thread))
-        for seen in pages.seen_pages(caller, set(candidates.values_list("id", flat=True)))
-        for thread in seen.threads.values()
-        if thread.status == "open"
-        and (speakers := [(entry.author, entry.author_kind) for entry in thread.entries])[-1] != me
-        and me in speakers
+        for seen in pages.seen_pages(caller, ids)
+        for thread in filter(is_my_turn, seen.threads.values())
     ]
     return sorted(found, key=lambda one: one[1].thread.entries[-1].at, reverse=True)

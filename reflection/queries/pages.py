@@ -45,7 +45,7 @@ def withheld(caller: Caller, domains: Sequence[DomainFacts]) -> list[Cited]:
     if caller.is_admin:
         return []
     wide = too_wide.sections(caller.snapshot, [domain.id for domain in domains], revisions.current())
-    return [one for judge, one in wide if not judge.shows(caller, one.page, one.trace)]
+    return [one for judge, one, _ in wide if not judge.shows(caller, one.page, one.trace)]
 
 
 def seen_pages(caller: Caller, ids: Collection[int]) -> Iterator[Seen]:

@@ -37,8 +37,8 @@ def _too_wide(scope: Scope) -> Iterator[Item]:
     caller = scope.caller
     doubtful = {
         one.page
-        for judge, one in too_wide.sections(caller.snapshot, scope.by_id, scope.revisions)
-        if scope.covers(one.page) and any(map(caller.may_open, judge.too_wide(one.page, one.trace)))
+        for _, one, wide in too_wide.sections(caller.snapshot, scope.by_id, scope.revisions)
+        if scope.covers(one.page) and any(map(caller.may_open, wide))
     }
     for seen in scope.pages(doubtful):
         # Withheld sections have no id to tell their items apart by.
@@ -46,12 +46,12 @@ def _too_wide(scope: Scope) -> Iterator[Item]:
         for section in seen.content.sections:
             if wide := too_wide_for(seen, section):
                 shown = seen.sections.get(section.id)
-                details = partial(_too_wide_row, seen, section, wide)
+                details = partial(_too_wide_row, seen, section, wide, scope.asks)
                 since, state = (shown.at, "") if shown else (caller.now, next(numbers))
                 yield on_page(seen, "source_too_wide", shown, since, state, details)
 
 
-def _too_wide_row(seen: Seen, section: Section, wide: list[str]) -> Row:
+def _too_wide_row(seen: Seen, section: Section, wide: list[str], asks: bool) -> Row:
     caller, world = seen.caller, seen.caller.snapshot
     views = seen.source_views(source for source in section.sources if source.domain in wide).values()
     shown = section.id in seen.sections
@@ -59,7 +59,7 @@ def _too_wide_row(seen: Seen, section: Section, wide: list[str]) -> Row:
     known = all(
         rule.verdict(world, seen.domain, world.domains[name]).reason != rule.Reason.UNKNOWN for name in wanted
     )
-    asked = question.ask(caller, seen.domain, seen.page.path, wanted) if wanted and known else None
+    asked = question.ask(caller, seen.domain, seen.page.path, wanted) if wanted and known and asks else None
     note = f"This section draws on {' and '.join(wide)}, which fewer people may read than this page."
     note += (
         " It reaches no new reader until a curator removes the source and its text, or shares it on purpose."
@@ -72,7 +72,7 @@ def _too_wide_row(seen: Seen, section: Section, wide: list[str]) -> Row:
         "held": bool(seen.domain.repo),
         "question": f"{asked.title}\n\n{asked.text}" if asked else None,
         "basis": asked.basis if asked else None,
-    }
+    } | ({} if asks else {"can_share": bool(wanted and known)})
 
 
 def _unreadable(scope: Scope) -> Iterator[Item]:
@@ -83,10 +83,17 @@ def _unreadable(scope: Scope) -> Iterator[Item]:
         yield on_page(seen, "page_unreadable", None, scope.caller.now, page.problem, details.copy)
 
 
-FINDERS = (
-    *(_too_wide, _unreadable, feedback.changes, feedback.threads),
-    *(sources.stale, unreflected.unreflected, structure.off_structure, assets.assets),
+# No change to an engram changes which items these find.
+OF_PAGES = (
+    _too_wide,
+    _unreadable,
+    feedback.changes,
+    feedback.threads,
+    structure.off_structure,
+    assets.assets,
 )
+OF_ENGRAMS = (sources.stale, unreflected.unreflected)
+FINDERS = (*OF_PAGES, *OF_ENGRAMS)
 
 
 def open_items(caller: Caller, domains: Sequence[DomainFacts]) -> list[Item]:

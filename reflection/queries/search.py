@@ -29,8 +29,8 @@ class Found(NamedTuple):
 
 def hidden_rows(caller: Caller, places: Sequence[DomainFacts]) -> list[int]:
     hidden = [one.row for one in pages.withheld(caller, places)]
-    if not caller.is_admin:
-        hidden += SectionRow.objects.filter(page__in=store.untrusted()).values_list("id", flat=True)
+    if not caller.is_admin and (untrusted := store.untrusted()):
+        hidden += SectionRow.objects.filter(page__in=untrusted).values_list("id", flat=True)
     return hidden
 
 

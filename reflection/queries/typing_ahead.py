@@ -3,7 +3,7 @@
 from crystalline_web.access.caller import Caller
 from crystalline_web.engrams import sql
 from crystalline_web.engrams.fulltext import Query
-from crystalline_web.engrams.fulltext.completion import completed
+from crystalline_web.engrams.fulltext.completion import completed, is_whole
 from crystalline_web.engrams.fulltext.table import Selection
 from crystalline_web.engrams.models import SEARCH
 from reflection import store
@@ -12,9 +12,11 @@ from reflection.queue.revisions import steadily
 
 
 def as_meant(caller: Caller, text: str) -> Query:
+    typed = Query.parse(sql.storable(text))
+    if is_whole(typed, engrams := Selection(SEARCH, [one.id for one in caller.engram_domains])):
+        return typed
     places = pages.reflecting(caller)
-    typed, ids = Query.parse(sql.storable(text)), [one.id for one in places]
-    engrams = Selection(SEARCH, [one.id for one in caller.engram_domains])
+    ids = [one.id for one in places]
     return steadily(
         lambda: search.hidden_rows(caller, places),
         lambda hidden: completed(typed, [Selection(store.SECTIONS, ids, hidden), engrams]),

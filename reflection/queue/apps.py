@@ -14,8 +14,9 @@ class QueueConfig(AppConfig):
         from reflection import signals
 
         signals.page_changed.connect(_mark)
-        for signal in (signals.page_changed, signals.domain_changed, engrams.index_changed):
+        for signal in (signals.page_changed, signals.domain_changed):
             signal.connect(_advance)
+        engrams.index_changed.connect(_advance_engrams)
         engrams.domain_synced.connect(_look_at_files)
 
 
@@ -25,10 +26,16 @@ def _mark(page: Any, before: Any, **_: Any) -> None:
     marks.update(page, before)
 
 
-def _advance(domain: Any = None, domain_id: int = 0, **_: Any) -> None:
+def _advance(domain: Any, **_: Any) -> None:
     from reflection.queue import revisions
 
-    revisions.advance(domain_id or domain.id)
+    revisions.advance(domain.id)
+
+
+def _advance_engrams(domain_id: int, **_: Any) -> None:
+    from reflection.queue import revisions
+
+    revisions.advance(domain_id, engrams=True)
 
 
 def _look_at_files(domain: Any, paths: Any, **_: Any) -> None:

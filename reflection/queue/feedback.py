@@ -1,15 +1,15 @@
 """What people did: their changes to pages and to the pact, and the threads in which they wait."""
 
 import difflib
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Iterator, Sequence
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from crystalline_web.engrams import sql
 from crystalline_web.errors import Refusal
 from crystalline_web.markup.frontmatter import Document
 from reflection.format import block, paths, threadfile
-from reflection.format.content import Section, Thread
+from reflection.format.content import Entry, Section, Thread
 from reflection.projection import Seen
 from reflection.queue import marks
 from reflection.queue.items import Item, Row, Scope, on_page, seconds
@@ -88,8 +88,8 @@ def changes(scope: Scope) -> Iterator[Item]:
 def _is_asked_about(seen: Seen, section: Section, changed_at: float) -> bool:
     """An agent's open question hides the change that it is about, and no later one."""
     return any(
-        thread.status == "open"
-        and thread.section == section.id
+        thread.section == section.id
+        and thread.status == "open"
         and (
             section.record.get("answered_by") == thread.id
             or (thread.answers_feedback and seconds(thread.entries[0].at, changed_at) >= int(changed_at))
@@ -143,14 +143,27 @@ def threads(scope: Scope) -> Iterator[Item]:
         yield from (_thread_item(seen, one) for one in seen.threads.values() if one.waiting_on == "agent")
 
 
-def _thread_item(seen: Seen, thread: Thread) -> Item:
-    speakers = [entry.author_kind for entry in thread.entries]
+@lru_cache(maxsize=4096)
+def _unanswered(entries: tuple[Entry, ...]) -> tuple[Sequence[Entry], threadfile.Label]:
+    """The entries since an agent's last, and the label that goes for them."""
+    speakers = [entry.author_kind for entry in entries]
     answered = len(speakers) - speakers[::-1].index("agent") if "agent" in speakers else 0
-    waiting = thread.entries[answered:]
-    labels = (threadfile.label_of(entry.text) for entry in (*waiting[::-1], thread.entries[0]))
-    label = next((one for one in labels if one.name), threadfile.Label("", (), ""))
+    waiting = entries[answered:]
+    labels = (threadfile.label_of(entry.text) for entry in (*waiting[::-1], entries[0]))
+    return waiting, next((one for one in labels if one.name), threadfile.Label("", (), ""))
+
+
+def _thread_item(seen: Seen, thread: Thread) -> Item:
+    waiting, label = _unanswered(thread.entries)
+    section = seen.sections.get(thread.section) or Section(thread.section, thread.heading)
+    since, state = seconds(waiting[0].at, seen.caller.now), f"{thread.id} {len(thread.entries)}"
+    details = partial(_thread, thread, waiting, label)
+    return on_page(seen, "thread", section, since, state, details, blocking=label.blocking)
+
+
+def _thread(thread: Thread, waiting: Sequence[Entry], label: threadfile.Label) -> Row:
     last = next((entry for entry in waiting[::-1] if entry.text), thread.entries[0])
-    details = {
+    return {
         "thread": thread.id,
         "label": label.name or None,
         "blocking": label.blocking,
@@ -159,6 +172,3 @@ def _thread_item(seen: Seen, thread: Thread) -> Item:
         "quote": thread.quote or None,
         "anchor": thread.anchor,
     } | ({"suggested": diff(thread.was, thread.becomes)} if thread.suggests else {})
-    section = seen.sections.get(thread.section) or Section(thread.section, thread.heading)
-    since, state = seconds(waiting[0].at, seen.caller.now), f"{thread.id} {len(thread.entries)}"
-    return on_page(seen, "thread", section, since, state, details.copy, blocking=label.blocking)

@@ -116,10 +116,15 @@ class Scope:
     """The domains that one caller curates. Each page is projected once, however many finders want it."""
 
     def __init__(
-        self, caller: Caller, domains: Sequence[DomainFacts], only: Collection[int] | None = None
+        self,
+        caller: Caller,
+        domains: Sequence[DomainFacts],
+        only: Collection[int] | None = None,
+        *,
+        asks: bool = True,
     ) -> None:
-        """`only` narrows the search to these pages."""
-        self.caller, self.domains, self._only = caller, domains, only
+        """`only` narrows the search to these pages. Without `asks`, a row only says if it has a question."""
+        self.caller, self.domains, self._only, self.asks = caller, domains, only, asks
         self.by_id = {domain.id: domain for domain in domains}
         # By domain id, from a caller that has looked already.
         self.elsewhere: dict[int, Elsewhere] = {}
@@ -131,8 +136,18 @@ class Scope:
         return sql.listed(self.by_id)
 
     @cached_property
-    def revisions(self) -> dict[int, str]:
+    def revisions(self) -> dict[int, tuple[str, str]]:
         return revisions.current()
+
+    @cached_property
+    def page_tokens(self) -> dict[int, str]:
+        return {pk: pages for pk, (pages, _) in self.revisions.items()}
+
+    def of(self, ids: Collection[int]) -> Scope:
+        """Some of its domains, by the revisions that it has read."""
+        part = Scope(self.caller, [self.by_id[pk] for pk in ids])
+        part.revisions = self.revisions
+        return part
 
     @cached_property
     def judges(self) -> dict[int, Judge]:

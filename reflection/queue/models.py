@@ -26,10 +26,11 @@ class Mark(models.Model):
 
 
 class Revision(models.Model):
-    """A token that changes with any engram, page or file of the domain."""
+    """`token` changes with any page, yes or file of the domain, and `engrams` with any engram."""
 
     domain = models.OneToOneField(Domain, models.CASCADE, primary_key=True, related_name="+")
     token = models.CharField(max_length=16)
+    engrams = models.CharField(max_length=16, db_default="")
 
     def __str__(self) -> str:
         return self.token

@@ -15,22 +15,18 @@ type Look[Key, Found] = Callable[[Collection[Key]], Mapping[Key, list[Found]]]
 _TABLE = Revision._meta.db_table
 
 
-def advance(domain_id: int) -> None:
+def advance(domain_id: int, *, engrams: bool = False) -> None:
+    column = "engrams" if engrams else "token"
     sql.rows(
-        f"INSERT INTO {_TABLE} (domain_id, token) VALUES (%s, %s) "
-        "ON CONFLICT (domain_id) DO UPDATE SET token = excluded.token",
-        *(domain_id, secrets.token_hex(8)),
+        f"INSERT INTO {_TABLE} (domain_id, token, engrams) VALUES (%s, %s, %s) "
+        f"ON CONFLICT (domain_id) DO UPDATE SET {column} = excluded.{column}",
+        *(domain_id, secrets.token_hex(8), secrets.token_hex(8)),
     )
 
 
-def current() -> dict[int, str]:
-    return dict(sql.rows(f"SELECT domain_id, token FROM {_TABLE}"))
-
-
-def of(domain_id: int) -> str:
-    return "".join(
-        token for (token,) in sql.rows(f"SELECT token FROM {_TABLE} WHERE domain_id = %s", domain_id)
-    )
+def current() -> dict[int, tuple[str, str]]:
+    """Each domain's token for its pages, and the one for its engrams."""
+    return {row[0]: row[1:] for row in sql.rows(f"SELECT domain_id, token, engrams FROM {_TABLE}")}
 
 
 def steadily[Found, Answer](look: Callable[[], Found], use: Callable[[Found], Answer]) -> Answer:

@@ -12,13 +12,6 @@ from reflection.projection import Seen
 from reflection.queue.items import Elsewhere, Item, Row, Scope, on_page
 from reflection.queue.revisions import Kept
 
-_STALE = (
-    "SELECT c.domain_id, c.page_id, c.section, c.source, c.engram, "
-    "e.title, e.checksum, e.retired, e.changed_at "
-    "FROM reflection_citation c LEFT JOIN engrams_engram e ON e.domain_id = {home} "
-    "AND e.permalink = c.engram WHERE {among} AND c.source = %s "
-    "AND (e.id IS NULL OR e.retired OR e.checksum != c.checksum)"
-)
 # A citing domain's id, and the name of the domain that it cites.
 _Pair = tuple[int, str]
 
@@ -41,25 +34,32 @@ class _Stale(NamedTuple):
         return spelled | ({"domain": self.domain} if self.domain else {})
 
 
+def _stale(home: str, citing: Collection[int], sources: Collection[str]) -> list[Any]:
+    return sql.rows(
+        "SELECT c.domain_id, c.page_id, c.section, c.source, c.engram, e.title, e.checksum, e.retired, "
+        f"e.changed_at FROM reflection_citation c LEFT JOIN engrams_engram e ON e.domain_id = {home} "
+        f"AND e.permalink = c.engram WHERE {sql.among('c.domain_id')} AND {sql.among('c.source')} "
+        "AND (e.id IS NULL OR e.retired OR e.checksum != c.checksum)",
+        *(sql.listed(citing), sql.listed(sources)),
+    )
+
+
 def _own_stale(ids: Collection[int]) -> dict[int, list[Any]]:
     found = defaultdict(list)
-    for row in sql.rows(
-        _STALE.format(home="c.domain_id", among=sql.among("c.domain_id")), sql.listed(ids), ""
-    ):
+    for row in _stale("c.domain_id", ids, [""]):
         found[row[0]].append(row)
     return found
 
 
 def _foreign_stale(pairs: Collection[_Pair]) -> dict[_Pair, list[Any]]:
-    citing, found = defaultdict(list), defaultdict(list)
+    citing, alike, found = defaultdict(list), defaultdict(list), defaultdict(list)
     for pk, name in pairs:
         citing[name].append(pk)
-    home = "(SELECT id FROM domains_domain WHERE name = %s)"
     for name, ids in citing.items():
-        for row in sql.rows(
-            _STALE.format(home=home, among=sql.among("c.domain_id")), name, sql.listed(ids), name
-        ):
-            found[row[0], name].append(row)
+        alike[tuple(ids)].append(name)
+    for group, names in alike.items():
+        for row in _stale("(SELECT id FROM domains_domain WHERE name = c.source)", group, names):
+            found[row[0], row[3]].append(row)
     return found
 
 
@@ -75,14 +75,16 @@ def elsewhere(scope: Scope) -> dict[int, Elsewhere]:
         }
 
     def stale_rows(ids: Collection[int]) -> dict[int, list[Any]]:
-        """A write moves the token of every domain that cites its own, but of only one of their pairs."""
-        pairs = {(pk, name): (scope.revisions.get(pk), by_name.get(name)) for pk in ids for name in cited[pk]}
+        """An engram moves the token of every domain that cites its own, but of only one of their pairs."""
+        pairs = {
+            (pk, name): (scope.page_tokens.get(pk), by_name.get(name)) for pk in ids for name in cited[pk]
+        }
         found = _by_pair.by_key(pairs, pairs, _foreign_stale)
         return {pk: [row for name in cited[pk] for row in found[pk, name]] for pk in ids}
 
     domains, cited = scope.caller.snapshot.domains, _cited.by_key(scope.by_id, scope.revisions, names)
-    by_name = {name: scope.revisions.get(domain.id, "") for name, domain in domains.items()}
-    tokens = {pk: (scope.revisions.get(pk), *map(by_name.get, names)) for pk, names in cited.items()}
+    by_name = {name: (one.id, scope.revisions.get(one.id, ("", ""))[1]) for name, one in domains.items()}
+    tokens = {pk: (scope.page_tokens.get(pk), *map(by_name.get, names)) for pk, names in cited.items()}
     rows = _foreign.by_key(scope.by_id, tokens, stale_rows)
     unread = {pk for (pk,) in sql.rows("SELECT domain_id FROM engrams_folder WHERE unavailable > ''")}
     there = {name for name, domain in domains.items() if domain.id not in unread}

@@ -45,7 +45,7 @@ def home(request: Request) -> HttpResponse:
         one
         if one["right"] == "pages"
         else one | {"scope": reading.read_manifest(caller, one["name"])["scope"]}
-        for one in listing.list_domains(caller, include_routing=True)["domains"][:_DOMAINS]
+        for one in listing.list_domains(caller, include_routing=True, limit=_DOMAINS)["domains"]
     ]
     context = {
         "domains": domains,

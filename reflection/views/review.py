@@ -1,10 +1,14 @@
 """The Review: what waits for a curator, in groups, the most pressing first."""
 
-from collections import Counter, defaultdict
+import json
+from collections import defaultdict
+from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.template.loader import render_to_string
 from django.views.decorators.http import require_safe
 
 from crystalline_web.access.caller import Caller
@@ -18,10 +22,11 @@ from crystalline_web.markup.html.diff import word_diff
 from reflection import projection
 from reflection.format import threadfile
 from reflection.queries import review, waiting
-from reflection.queue.items import Row
+from reflection.queue.items import Item, Row
 from reflection.suggestions import queries as suggestions
 
 _PER_PAGE = 25
+_KEPT_CHARACTERS = 50_000
 _GROUPS = {
     "Cites a domain fewer people read": ("source_too_wide",),
     "Cannot be read on disk": ("page_unreadable",),
@@ -31,7 +36,7 @@ _GROUPS = {
     "Files and structure": ("off_structure", "asset_missing", "engram_attachment", "asset_unreferenced"),
     "Engrams that no page draws on": ("unreflected",),
 }
-_RANKS = {what: (rank, name) for rank, (name, kinds) in enumerate(_GROUPS.items()) for what in kinds}
+_GROUP_OF = {what: name for name, kinds in _GROUPS.items() for what in kinds}
 
 
 @require_safe
@@ -39,22 +44,46 @@ def queue(request: Request, domain: str = "") -> HttpResponse:
     caller, page = signed_in(request), max(number(request.GET.get("page")), 1)
     if not (domains := review.curated(caller, [domain] if domain else [])) and domain:
         caller.writable_page_domain(domain, PageRight.CURATE)
-    items = sorted(
-        waiting.outlines(caller, domains), key=lambda item: 2 * _RANKS[item.what][0] - item.blocking
-    )
-    sizes, groups = Counter([_RANKS[item.what][1] for item in items]), defaultdict(list)
-    for item in waiting.in_full(caller, items[(page - 1) * _PER_PAGE :][:_PER_PAGE]):
-        more = {"since": item.since, "fingerprint": item.fingerprint}
-        groups[_RANKS[item.what][1]].append(_shown(caller, item.row(0, caller.now)) | more)
+    # In each group, the items that block and then the others.
+    sorted_out: dict[str, tuple[list[Item], list[Item]]] = {name: ([], []) for name in _GROUPS}
+    for item in waiting.outlines(caller, domains):
+        sorted_out[_GROUP_OF[item.what]][not item.blocking].append(item)
+    items, groups = list(chain.from_iterable(chain(*sorted_out.values()))), defaultdict(list)
+    for item in waiting.in_full(caller, items[(page - 1) * _PER_PAGE : page * _PER_PAGE], asks=False):
+        groups[_GROUP_OF[item.what]].append(_card(caller, item, request.get_full_path()))
     context = {
         "domain": domain,
-        "domains": [one.name for one in (review.curated(caller) if domain else domains)],
-        "groups": [(name, sizes[name], shown) for name, shown in groups.items()],
+        "curates": bool(domains),
+        "menu": _menu(domain, tuple(one.name for one in (review.curated(caller) if domain else domains))),
+        "groups": [(name, sum(map(len, sorted_out[name])), shown) for name, shown in groups.items()],
         "total": len(items),
         "page": page,
         "more": page * _PER_PAGE < len(items),
     }
     return render(request, "reflection/review.html", context)
+
+
+@lru_cache(maxsize=64)
+def _menu(domain: str, names: tuple[str, ...]) -> str:
+    return render_to_string("reflection/review_menu.html", {"domain": domain, "domains": names})
+
+
+def _card(caller: Caller, item: Item, back: str) -> str:
+    """A decision leads back to the list, where most cards are as they were."""
+    shown = _shown(caller, item.row(0, caller.now)) | {"fingerprint": item.fingerprint, "age_secs": None}
+    shown["since"] = None if item.since == caller.now else item.since
+    if "proposal" in shown or len(spelled := json.dumps(shown)) > _KEPT_CHARACTERS:
+        return _rendered(shown, back)
+    return _kept_card(spelled, back)
+
+
+@lru_cache(maxsize=512)
+def _kept_card(shown: str, back: str) -> str:
+    return _rendered(json.loads(shown), back)
+
+
+def _rendered(shown: dict[str, Any], back: str) -> str:
+    return render_to_string("reflection/review_item.html", {"item": shown, "back": back})
 
 
 def _shown(caller: Caller, row: Row) -> dict[str, Any]:

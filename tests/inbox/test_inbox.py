@@ -10,11 +10,13 @@ from crystalline_web.accounts.models import Account
 from crystalline_web.engrams import index
 from crystalline_web.errors import Forbidden
 from reflection.actions import pages, sharing, threads
-from reflection.inbox import actions, delivery, mentions, queries
+from reflection.inbox import actions, delivery, mentions, queries, review
 from reflection.inbox.models import Event, Notice, ReviewItem, Watch
 from reflection.models import Page
+from tests.club import ENGRAMS
 from tests.fluid.scene import WIDE, cite_committee_on_disk
 from tests.inbox.scene import append, headlines, inbox, say, watch, work
+from tests.queue.scene import put_engram
 from tests.reflection.pages import LINE, edit_on_disk, newcomer, shared, write
 
 
@@ -206,6 +208,30 @@ def test_a_review_item_that_a_yes_cleared_is_news_no_more(reviewed):
     sharing.disclose(chair, "club", "dune.md", WIDE, basis)
     [line] = [one for one in queries.inbox(reviewed.person("treasurer"), unread=True) if one.domain == "club"]
     assert line.headline == "2 new items in the Review of club"
+
+
+def test_a_source_in_another_domain_makes_news_for_as_long_as_it_differs(page):
+    def news_with(body):
+        put_engram(page, "dune-sequels.md", "Dune sequels", body, "sci-fi")
+        review.sweep()
+        return [
+            one.headline for one in queries.inbox(page.person("admin"), unread=True) if one.domain == "club"
+        ]
+
+    as_cited = ENGRAMS["sci-fi"]["Dune sequels"]
+    content, sources = "## Sequels\n\nFive.", {"Sequels": ["sci-fi:dune-sequels"]}
+    shared(page.agent("chair"), operation="append", content=content, sources=sources)
+    news_with(as_cited)
+    actions.mark_all_read(page.person("admin"), 1e12)
+    assert news_with(as_cited) == []
+    assert news_with("Six by now.") == ["1 new item in the Review of club"]
+    assert news_with(as_cited) == []
+
+
+def test_a_sweep_passes_over_what_has_not_changed(reviewed, django_assert_max_num_queries):
+    review.sweep()
+    with django_assert_max_num_queries(4):
+        review.sweep()
 
 
 def test_a_review_item_is_news_once_and_not_to_its_cause(reviewed):

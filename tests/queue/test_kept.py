@@ -11,7 +11,7 @@ from crystalline_web.engrams import index, sql
 from reflection import store
 from reflection.actions import files as file_actions
 from reflection.actions import pages as page_actions
-from reflection.actions import sharing
+from reflection.actions import sharing, threads
 from reflection.projection import Seen
 from reflection.queries import pages, review, search, typing_ahead, waiting
 from reflection.queue import queries, revisions, sources
@@ -169,3 +169,29 @@ def test_the_pages_that_never_could_be_read_are_found_without_reading_all(db):
     with CaptureQueriesContext(connection) as queries:
         store.untrusted()
     assert "untrusted_pages" in str(sql.rows(f"EXPLAIN QUERY PLAN {queries[-1]['sql']}"))
+
+
+def test_an_engram_and_a_page_each_move_the_items_that_rest_on_them(club):
+    def kept_whats():
+        caller = club.agent("chair")
+        domains = review.curated(caller, ["club"])
+        kept = waiting.outlines(caller, domains)
+        assert [one.identity for one in kept] == [one.identity for one in review.open_items(caller, domains)]
+        return sorted(one.what for one in kept if one.what != "unreflected")
+
+    shared(club.agent("chair"), sources={"Paperback": ["sci-fi:dune-sequels"]})
+    assert kept_whats() == []
+    put_engram(club, "dune-sequels.md", "Dune sequels", "Six by now.", "sci-fi")
+    assert kept_whats() == ["source_changed"]
+    threads.open_thread(club.person("member"), "club", "dune.md", "Six?")
+    assert kept_whats() == ["source_changed", "thread"]
+    put_engram(club, "dune-sequels.md", "Dune sequels", ENGRAMS["sci-fi"]["Dune sequels"], "sci-fi")
+    assert kept_whats() == ["thread"]
+    write(
+        club.agent("chair"),
+        operation="append",
+        content="## Rules\n\nFew.",
+        sources={"Rules": ["house-rules"]},
+    )
+    put_engram(club, "house-rules.md", "House rules", "None.")
+    assert kept_whats() == ["source_changed", "thread"]

@@ -1,7 +1,8 @@
 """Finding names that are nearly the same, in time that grows with their number and not with its square."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from functools import lru_cache
 
 from crystalline_web.markup.words import words
 
@@ -35,7 +36,8 @@ def _keys(name: str) -> Iterator[str]:
             yield from (before + word[:at] + word[at + 1 :] + after for at in range(1, len(word)))
 
 
-def groups(names: Sequence[str]) -> list[list[int]]:
+@lru_cache(maxsize=1024)
+def groups(names: tuple[str, ...]) -> list[list[int]]:
     """The places of names that are alike, each group in order."""
     first: dict[str, int] = {}
     found: dict[int, list[int]] = defaultdict(list)

@@ -15,13 +15,19 @@ _SAMPLE = 10
 _SHORTEST = 2
 
 
-def completed(query: Query, selections: Sequence[Selection]) -> Query:
-    """The query itself if it finds something, else with the likeliest word in place of its last."""
+def is_whole(query: Query, selection: Selection) -> bool:
+    """It finds something as it is, or does not end in a word that could be finished."""
     if not query.parts or query.parts[-1] != (query.stems[-1],) or not query.text[-1].isalnum():
+        return True
+    too_short = len(words.terms(query.text)[-1]) < _SHORTEST
+    return too_short or bool(selection.scopes and selection.numbers(All(query.terms), 1))
+
+
+def completed(query: Query, selections: Sequence[Selection]) -> Query:
+    """The query itself if it is whole, else with the likeliest word in place of its last."""
+    if any(is_whole(query, one) for one in selections):
         return query
     typed, selections = words.terms(query.text)[-1], [one for one in selections if one.scopes]
-    if len(typed) < _SHORTEST or any(one.numbers(All(query.terms), 1) for one in selections):
-        return query
     rest = All(term for part in query.parts[:-1] for term in part)
     candidates = [(one.table.name, sql.listed(one.numbers(rest, _TEXTS))) for one in selections]
     # What was typed may already be longer than its word's stem, as "readi" is for "reading".

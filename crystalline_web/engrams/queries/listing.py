@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection
 from fnmatch import fnmatchcase
+from itertools import islice
 from typing import Any
 
 from crystalline_web import limits, manifest
@@ -20,17 +21,19 @@ LONG_PAGE = 1000
 VOCABULARY = ("tags", "categories", "relation_types", "types")
 
 
-def list_domains(caller: Caller, *, include_routing: bool = False) -> dict[str, Any]:
+def list_domains(
+    caller: Caller, *, include_routing: bool = False, limit: int | None = None
+) -> dict[str, Any]:
     """Of a domain whose pages alone the caller reads, it learns no more than the name."""
-    ids = sql.listed(domain.id for domain in caller.engram_domains)
+    known = (one for one in caller.page_domains if caller.right(one) or manifest.load(one.root).reflection)
+    domains = list(islice(known, limit))
+    ids = sql.listed(domain.id for domain in domains)
     statement = f"SELECT domain_id, count(*) FROM engrams_engram WHERE {sql.among('domain_id')} GROUP BY 1"
     counts = dict(sql.rows(statement, ids))
     unavailable = dict(Folder.objects.exclude(unavailable="").values_list("domain", "unavailable"))
     listed = []
-    for domain in caller.page_domains:
+    for domain in domains:
         found, right = manifest.load(domain.root), caller.right(domain)
-        if not right and not found.reflection:
-            continue
         entry: dict[str, Any] = {"name": domain.name, "kind": "virtual" if domain.virtual else "file"}
         entry |= {"right": right.name.lower() if right else "pages", "reflection": found.reflection}
         if right:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from itertools import batched
 from typing import NamedTuple
 
 from crystalline_web import files, limits
@@ -52,16 +53,16 @@ def cite(caller: Caller, default_domain: str, identifier: str) -> Cited:
 
 def states(wanted: Iterable[tuple[int, str]]) -> dict[tuple[int, str], State]:
     """By domain id and permalink, for those that exist. It checks no access: the asker shows what it may."""
-    if not (pairs := set(wanted)):
-        return {}
-    rows = sql.rows(
-        "SELECT e.domain_id, e.permalink, e.title, e.checksum, e.retired, f.unavailable "
-        "FROM engrams_engram e CROSS JOIN engrams_folder f WHERE f.domain_id = e.domain_id "
-        f"AND {sql.among('e.domain_id')} AND {sql.among('e.permalink')}",
-        sql.listed({domain for domain, _ in pairs}),
-        sql.listed({sql.storable(permalink) for _, permalink in pairs}),
-    )
-    return {row[:2]: State(row[2], row[3], bool(row[4]), bool(row[5])) for row in rows if row[:2] in pairs}
+    rows = []
+    for pairs in batched(dict.fromkeys(wanted), 200, strict=False):
+        rows += sql.rows(
+            "SELECT e.domain_id, e.permalink, e.title, e.checksum, e.retired, f.unavailable "
+            f"FROM (VALUES {', '.join(['(%s, %s)'] * len(pairs))}) w CROSS JOIN engrams_engram e "
+            "CROSS JOIN engrams_folder f "
+            "WHERE e.domain_id = w.column1 AND e.permalink = w.column2 AND f.domain_id = e.domain_id",
+            *(value for domain, permalink in pairs for value in (domain, sql.storable(permalink))),
+        )
+    return {row[:2]: State(row[2], row[3], bool(row[4]), bool(row[5])) for row in rows}
 
 
 def searched(caller: Caller, names: Collection[str] | None) -> list[DomainFacts]:

@@ -18,8 +18,8 @@ def troubles(asker: Caller, snapshot: Snapshot) -> Troubles:
     """`snapshot` may be of a change that is being tried out; the asker's own rights are from before it."""
     curated = [domain.id for domain in review.curated(asker) if domain.id in snapshot.domains_by_id]
     tokens, found = revisions.current(), Troubles()
-    for judge, one in too_wide.sections(snapshot, curated, tokens):
-        for source in filter(asker.may_open, judge.too_wide(one.page, one.trace)):
+    for judge, one, wide in too_wide.sections(snapshot, curated, tokens):
+        for source in filter(asker.may_open, wide):
             found[one.page, one.section, source] = partial(_wide, asker, one.page, one.section, source)
             if asker.snapshot.domains_by_id[judge.domain.id].repo:
                 found["held", one.page] = partial(_held, asker, one.page)

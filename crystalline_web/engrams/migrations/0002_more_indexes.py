@@ -8,6 +8,14 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.RemoveIndex(
+            model_name="engram",
+            name="engram_by_permalink",
+        ),
+        migrations.AddIndex(
+            model_name="engram",
+            index=models.Index(fields=["domain", "permalink", "checksum", "retired"], name="engram_as_cited"),
+        ),
         migrations.AddIndex(
             model_name="link",
             index=models.Index(fields=["domain"], name="link_by_domain"),
@@ -15,5 +23,9 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="link",
             index=models.Index(fields=["target_domain", "domain"], name="link_by_target"),
+        ),
+        migrations.AddIndex(
+            model_name="name",
+            index=models.Index(fields=["rank", "domain", "key", "engram"], name="name_by_rank"),
         ),
     ]
