@@ -12,6 +12,7 @@ import argparse
 import os
 import shlex
 import sqlite3
+import sys
 import tempfile
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing, nullcontext
@@ -88,10 +89,12 @@ def on_github(home: Path, stack: ExitStack) -> Any:
 def routes(club: Any, areas: dict[str, Any]) -> Iterator[Row]:
     from tests.routes.matrix import undone
 
-    def send(row: Any, client: Any, cookies: dict[str, str], values: dict[str, Any], _number: int) -> None:
+    def send(row: Any, client: Any, cookies: dict[str, str], values: dict[str, Any], number: int) -> None:
         client.cookies.load(cookies)
         (response := row.send(client, values)).getvalue()
-        assert response.status_code < 500, row
+        assert (status := response.status_code) < 500, row
+        if status >= 400 and status != row.status and not number:
+            print(f"note: {row.method} {row.url} was refused with {status}", file=sys.stderr)
 
     for area in areas.values():
         with undone(club):

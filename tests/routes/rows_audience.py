@@ -9,13 +9,13 @@ def prepare(club):
     write(club.agent("treasurer"), markdown=DUNE)
     line = {"content": f"## Shelf money\n\n{LINE}", "sources": {"Shelf money": ["committee:budget"]}}
     shared(club.agent("treasurer"), operation="append", **line)
-    return {"yes": Yes.objects.get().pk}
+    return {"yes": Yes.objects.latest("id").pk}
 
 
 def hide(club):
     """A second yes, by the chair, and a page in `committee`."""
     write(club.agent("chair"), domain="committee", markdown="# Money\n\nThe zebra fund.")
-    yes = Yes.objects.get()
+    yes = Yes.objects.latest("id")
     yes.pk, yes.giver, yes.giver_name = None, club.person("chair").reader, "chair"
     yes.save()
 
