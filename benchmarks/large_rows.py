@@ -124,6 +124,8 @@ def _main(words: list[str], engrams: list[tuple[str, str]]) -> Iterator[Row]:
         READ,
     )
     yield get("search: Fluid", "member", lambda n: f"/search?q={words[n]}")
+    yield get("search: Fluid, half a word", "member", lambda n: f"/search?q={words[n][: 2 + n % 4]}")
+    yield get("search: Fluid, a misspelling", "member", lambda n: f"/search?q=zq{words[n]}")
     yield Row("search: search_engrams", lambda n: call("member", "search_engrams", query=words[n]), READ)
     yield Row(
         "search: search_engrams, two words",

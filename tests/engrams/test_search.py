@@ -3,7 +3,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from crystalline_web.engrams import fulltext, index
-from crystalline_web.engrams.fulltext import Query
+from crystalline_web.engrams.fulltext import Query, completion
+from crystalline_web.engrams.fulltext.table import Selection
 from crystalline_web.engrams.models import SEARCH, Engram
 from crystalline_web.engrams.queries import finding
 from tests.club import engram_text, manifest_text
@@ -160,3 +161,17 @@ def test_a_snippet_shows_the_match_as_plain_text(club, found):
         ("東京", True),
         ("で", False),
     ]
+
+
+def test_a_word_is_finished_from_any_text_that_may_be_seen_and_from_no_other(club, monkeypatch):
+    def finished(typed, *names):
+        scopes = [club.owner.domain(name).id for name in names]
+        return completion.completed(Query.parse(typed), [Selection(SEARCH, scopes)]).stems
+
+    monkeypatch.setattr(completion, "_NEWEST", 1)
+    club.put("club", "newest.md", "Nothing much.")
+    index.sync()
+    assert finished("solar", "club") == Query.parse("solaris").stems
+    assert finished("dune paperb", "club") == Query.parse("dune paperback").stems
+    assert finished("zeb", "club", "committee") == ["zebra"]
+    assert finished("zeb", "club") == ["zeb"]

@@ -3,13 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from crystalline_web.engrams import sql
 from crystalline_web.engrams.fulltext.query import Query
-from crystalline_web.engrams.fulltext.table import All, Selection
+from crystalline_web.engrams.fulltext.table import FEW_SCOPES, All, Beginning, Selection
 from crystalline_web.markup import words
 
-# The index holds no beginnings of words, so they are looked for in the newest texts that have the rest.
+_NEWEST = 100
+# PostgreSQL's index cannot find the beginning of a word, so there it is looked for in this many texts.
 _TEXTS = 2000
 _SAMPLE = 10
 _SHORTEST = 2
@@ -29,17 +31,28 @@ def completed(query: Query, selections: Sequence[Selection]) -> Query:
         return query
     typed, selections = words.terms(query.text)[-1], [one for one in selections if one.scopes]
     rest = All(term for part in query.parts[:-1] for term in part)
-    candidates = [(one.table.name, sql.listed(one.numbers(rest, _TEXTS))) for one in selections]
     # What was typed may already be longer than its word's stem, as "readi" is for "reading".
-    needles = [f" {typed}", *(f" {typed[:-cut]} " for cut in (1, 2) if len(typed) - cut > 3)]
-    for needle in needles:
+    shorter = (typed[:-cut] for cut in (1, 2) if len(typed) - cut > 3)
+    used = (stem for stem in shorter if any(one.numbers(All([*rest, stem]), 1) for one in selections))
+    if stem := _likeliest(typed, rest, selections) or next(used, None):
+        return query._replace(stems=[*query.stems[:-1], stem], parts=[*query.parts[:-1], (stem,)])
+    return query
+
+
+def _likeliest(typed: str, rest: All, selections: Sequence[Selection]) -> str | None:
+    """A common beginning stands in any few texts. A rare one is cheap to look up, where the index can."""
+    few = [replace(one, scopes=list(one.scopes)[:FEW_SCOPES]) for one in selections]
+    wider = (rest, _TEXTS) if sql.is_postgres() else (All([*rest, Beginning(typed)]), _SAMPLE)
+    for places, condition, limit in ((few, rest, _NEWEST), (selections, *wider)):
         found: Counter[str] = Counter()
-        for table, numbers in candidates:
+        for one in places:
             text = "title || keywords || body"
             where = f"{sql.among('rowid')} AND {sql.contains(text)} ORDER BY rowid DESC LIMIT {_SAMPLE}"
-            for (sequence,) in sql.rows(f"SELECT {text} FROM {table} WHERE {where}", numbers, needle):
-                found.update(re.findall(rf"(?={re.escape(needle)}) (\S+)", sequence))
+            numbers = sql.listed(one.numbers(condition, limit))
+            for (sequence,) in sql.rows(
+                f"SELECT {text} FROM {one.table.name} WHERE {where}", numbers, f" {typed}"
+            ):
+                found.update(re.findall(rf" (?={re.escape(typed)})(\S+)", sequence))
         if found:
-            stem = found.most_common(1)[0][0]
-            return query._replace(stems=[*query.stems[:-1], stem], parts=[*query.parts[:-1], (stem,)])
-    return query
+            return found.most_common(1)[0][0]
+    return None

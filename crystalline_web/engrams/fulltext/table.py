@@ -9,7 +9,7 @@ from crystalline_web.engrams.fulltext import tokens
 
 # A row's number is the text's id with its scope in the low bits, so FTS5 checks scopes without a join.
 _SCOPE_BITS = 20
-_FEW_SCOPES = 8
+FEW_SCOPES = 8
 _COLUMNS = "title, keywords, body, boost"
 
 
@@ -58,6 +58,10 @@ class All(tuple["Condition", ...]):
 
 class Either(tuple["Condition", ...]):
     """At least one of these matches."""
+
+
+class Beginning(str):
+    """Any term that begins so. For SQLite alone."""
 
 
 Condition = str | All | Either
@@ -130,7 +134,7 @@ class Selection:
 
     def _source(self, condition: Condition) -> tuple[str, list[Any]]:
         whole = All([condition, *self.required] if condition else self.required)
-        by_token = len(self.scopes) <= _FEW_SCOPES or not whole
+        by_token = len(self.scopes) <= FEW_SCOPES or not whole
         if by_token:
             whole = All([*whole, Either(map(tokens.scope, self.scopes))])
         parameters: list[Any] = []
@@ -162,7 +166,7 @@ def _number(text_id: int, scope: int) -> int:
 
 def _fts_match(condition: Condition) -> str:
     if isinstance(condition, str):
-        return f'"{condition}"'
+        return f'"{condition}"' + "*" * isinstance(condition, Beginning)
     return "(" + (" AND " if isinstance(condition, All) else " OR ").join(map(_fts_match, condition)) + ")"
 
 
