@@ -92,8 +92,8 @@ def routes(club: Any, areas: dict[str, Any]) -> Iterator[Row]:
     def send(row: Any, client: Any, cookies: dict[str, str], values: dict[str, Any], number: int) -> None:
         client.cookies.load(cookies)
         (response := row.send(client, values)).getvalue()
-        assert (status := response.status_code) < 500, row
-        if status >= 400 and status != row.status and not number:
+        assert response.status_code < 500, row
+        if (status := response.status_code) >= 400 and status != row.status and not number:
             print(f"note: {row.method} {row.url} was refused with {status}", file=sys.stderr)
 
     for area in areas.values():

@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -10,8 +11,20 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
-# Slow, and about browsers or child processes. The team stack's tests drive a browser on PostgreSQL.
-_ON_SQLITE_ALONE = ("tests/browser/", "tests/runs/test_supervision.py", "tests/runs/test_fence.py")
+# Slow, and about browsers, child processes, protocols or git more than about the database. Quicker tests put
+# the same queries to PostgreSQL, and the team stack's tests drive a browser, runs and backups on it.
+_ON_SQLITE_ALONE = (
+    *("tests/browser/", "tests/runs/test_supervision.py", "tests/runs/test_fence.py"),
+    *("tests/doors/test_dialogues.py", "tests/doors/test_connect.py", "tests/doors/test_proxy.py"),
+    *("tests/backup/test_faults.py", "tests/backup/test_holds.py", "tests/github/test_share.py"),
+    *("tests/github/test_laptop.py", "tests/proof/test_two_servers.py"),
+)
+
+
+def pytest_collection_finish():
+    # Or each full collection walks all that was imported.
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 def pytest_collection_modifyitems(items):

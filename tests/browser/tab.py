@@ -29,15 +29,15 @@ class Tab:
         self.faults = []
         # The statuses that the test means to provoke, which Chromium reports on the console.
         self.expected_statuses = set()
-        allowed = (f"{url}/", "data:", "blob:", *hosts)
-        self.context.route(lambda address: not address.startswith(allowed), self._stop)
+        self.allowed = (f"{url}/", "data:", "blob:", *hosts)
+        self.context.on("request", self._requested)
         self.page = self.context.new_page()
         self.page.on("console", self._logged)
         self.page.on("pageerror", lambda error: self.faults.append(f"script error: {error}"))
 
-    def _stop(self, route):
-        self.faults.append(f"request to another host: {route.request.url}")
-        route.abort()
+    def _requested(self, request):
+        if not request.url.startswith(self.allowed):
+            self.faults.append(f"request to another host: {request.url}")
 
     def _logged(self, message):
         expected = any(
