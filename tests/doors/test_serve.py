@@ -6,6 +6,7 @@ import logging
 import os
 import socket
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -50,7 +51,7 @@ def test_one_port_serves_every_door(serve, club):
     # Work that another process left as a row is found by the sweep.
     for name in jobs.declared():
         jobs.enqueue(name)
-    asked = max(Job.objects.values_list("due_at", flat=True), default=0)
+    asked = time.time()
     eventually(lambda: not Job.objects.filter(due_at__lte=asked).exists())
 
     assert server.stop() == 0
