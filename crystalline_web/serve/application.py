@@ -20,7 +20,7 @@ from crystalline_web import config
 from crystalline_web.api.problems import problem_details
 from crystalline_web.errors import NotFound, Refusal, TooLarge
 from crystalline_web.serve import addresses, instance
-from crystalline_web.serve.turns import InTurn
+from crystalline_web.serve.turns import InTurn, Shedding
 lazy from crystalline_web.celery import hurry_jobs
 lazy from crystalline_web.mcp.http import Endpoint
 lazy from crystalline_web.serve import background
@@ -39,7 +39,8 @@ class Application:
         ]
         self.web_only = web_only
         self.indexed = threading.Event()
-        self._django = InTurn(cast(ASGIApp, WSGIMiddleware(cast(Any, WSGIHandler()), workers=8)))
+        django = InTurn(cast(ASGIApp, WSGIMiddleware(cast(Any, WSGIHandler()), workers=8)))
+        self._django = Shedding(django) if web_only else django
         self._mcp: ASGIApp = _refusal(NotFound("this process serves the web alone; /mcp is on the main one"))
         self._lifespan = Router(lifespan=self._running).lifespan
         get_resolver().reverse_dict  # noqa: B018  Loads every view now rather than in the first request.

@@ -16,7 +16,7 @@ from crystalline_web.access.actions import accounts
 from crystalline_web.jobs import actions as jobs
 from crystalline_web.jobs.models import Job
 from crystalline_web.serve import addresses, instance, logs
-from crystalline_web.serve.turns import InTurn
+from crystalline_web.serve.turns import CLOSE_EVERY, InTurn
 from tests.processes import crystalline, eventually, shared_environment
 
 LEASE = "/api/v1/domains/club/leases/reflect"
@@ -65,6 +65,9 @@ def test_web_processes_share_a_port_and_have_no_mcp(serve, club):
     bearer = {"Authorization": f"Bearer {accounts.issue_token(club.owner, 'chair')}"}
     assert server.http.post(LEASE, headers=bearer).json()["detail"] == "this server is read-only"
     assert server.http.post("/mcp", json={}, headers=bearer).status_code == 404
+    answers = [server.http.get("/login") for _ in range(CLOSE_EVERY)]
+    assert {one.status_code for one in answers} == {200}
+    assert [one.headers.get("connection") for one in answers].count("close") == 1
     assert server.stop() == 0
 
 
