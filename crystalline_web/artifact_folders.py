@@ -4,7 +4,7 @@ import os
 import posixpath
 from pathlib import Path
 
-from crystalline_web import config
+from crystalline_web import config, files
 from crystalline_web.config import DomainEntry, Origin
 from crystalline_web.errors import Invalid
 
@@ -49,7 +49,12 @@ def folder(entry: DomainEntry, declared: str) -> Path:
 
 
 def _check_spelling(declared: str) -> None:
-    if declared.startswith(("/", "~")) or ":" in declared or "\\" in declared or not declared.isprintable():
+    if (
+        declared.startswith(("/", "~"))
+        or ":" in declared
+        or "\\" in declared
+        or not files.is_legible(declared)
+    ):
         raise Invalid(f"the path {declared!r} must be relative to the manifest, with '/' between its parts")
     if ".git" in declared.lower().split("/"):
         raise Invalid(f"the path {declared!r} leads into git's own folder")

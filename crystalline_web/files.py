@@ -11,6 +11,7 @@ from crystalline_web.errors import Conflict, Invalid, Unreadable
 
 # The name under which a file is written, before the rename that puts it in place.
 STAGED = re.compile(r"\.[0-9a-f]{16}\.tmp")
+_SPACES_AND_JOINERS = dict.fromkeys([0xA0, *range(0x2000, 0x200B), 0x200C, 0x200D, 0x202F, 0x205F, 0x3000])
 
 
 def sha256(data: bytes) -> str:
@@ -54,10 +55,15 @@ def read(path: Path, limit: int = limits.DOCUMENT_BYTES) -> bytes | None:
         return None
 
 
+def is_legible(name: str) -> bool:
+    """No control code, line break or change of direction. macOS puts narrow spaces in screenshots' names."""
+    return name.translate(_SPACES_AND_JOINERS).isprintable()
+
+
 def segments(relative: str) -> list[str]:
     """The parts of a path that a user gave, none of which can climb or hide."""
     parts = relative.split("/")
-    if "\\" in relative or not relative.replace("\u200d", "").replace("\u3000", "").isprintable():
+    if "\\" in relative or not is_legible(relative):
         raise Invalid(f"the path {relative!r} holds a backslash or a control character")
     if any(not part or part.startswith(".") for part in parts):
         raise Invalid(f"the path {relative!r} must be relative, with no empty or dot-led part")

@@ -92,7 +92,9 @@ def _manifests(root: Path) -> Iterator[str]:
         for folder, below, names in os.walk(root):
             below[:] = [name for name in below if not name.startswith(".") and name not in _NEVER_DOMAINS]
             paths += [Path(folder, name).relative_to(root).as_posix() for name in names]
-    return (path for path in paths if manifest.is_manifest(path.rpartition("/")[2]) and path.isprintable())
+    return (
+        path for path in paths if manifest.is_manifest(path.rpartition("/")[2]) and files.is_legible(path)
+    )
 
 
 def _section(domains: Sequence[Detected]) -> str:

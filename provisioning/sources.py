@@ -8,6 +8,7 @@ from typing import NamedTuple
 from crystalline_web import artifact_folders, config, limits, manifest
 from crystalline_web.config import DomainEntry
 from crystalline_web.errors import Invalid, Refusal
+from crystalline_web.files import is_legible
 from provisioning.outcome import Notice, cause
 
 FILES_PER_DOMAIN = 10_000
@@ -135,7 +136,7 @@ class Listing:
         for entry in entries:
             if entry.name.startswith(".") or entry.name == "__pycache__":
                 continue
-            if not entry.name.isprintable() or "\\" in entry.name or entry.name.startswith("-"):
+            if not is_legible(entry.name) or "\\" in entry.name or entry.name.startswith("-"):
                 self._skip(
                     f"{prefix}/{entry.name!a}", "a name cannot start with '-' or hold '\\' or a control code"
                 )

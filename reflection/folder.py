@@ -83,7 +83,7 @@ def walk(base: Path, below: str = "") -> Iterator[str]:
     for entry in entries:
         if entry.is_dir(follow_symlinks=False):
             yield from walk(base, f"{below}{entry.name}/")
-        elif entry.is_file(follow_symlinks=False) and entry.name.isprintable():
+        elif entry.is_file(follow_symlinks=False) and files.is_legible(entry.name):
             yield below + entry.name
 
 

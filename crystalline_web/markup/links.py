@@ -127,4 +127,4 @@ class _HtmlTargets(HTMLParser):
             if value and name in _LINK_ATTRIBUTES:
                 self.targets.append((value.strip(), name != "href"))
             elif value and name == "srcset":
-                self.targets += [(choice.split()[0], True) for choice in value.split(",") if choice.strip()]
+                self.targets += [(one, True) for one in re.findall(r"(?:^|,)\s*([^\s,]+)", value, re.ASCII)]

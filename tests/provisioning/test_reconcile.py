@@ -55,6 +55,12 @@ def test_everything_that_runs_is_shown_before_the_yes(machine):
     assert tree(machine.home) == before
 
 
+def test_a_screenshot_ships_under_the_name_that_macos_gave_it(machine, root):
+    put(root / (name := "skills/review/Screenshot at 9.41\u202fAM.png"), "png")
+    machine.call("provision")
+    assert (machine.home / ".claude" / name).read_text() == "png"
+
+
 def test_status_says_why_an_artifact_is_not_in_the_preview(machine):
     machine.domain(files={"mcps/catalogue.json": "{ oops"})
     assert "club: mcps/catalogue.json: line 1: invalid JSON" in machine.call("provision", "status").out
