@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from crystalline_web import files
 from crystalline_web.access import rule
 from crystalline_web.access.facts import Audience, Readers, Snapshot
 from crystalline_web.engrams import sql
@@ -76,13 +77,14 @@ def record_page(snapshot: Snapshot, domain_id: int, page: int, traces: Collectio
 
 
 def record_all(snapshot: Snapshot) -> None:
-    """The scan's share of the work, done once for each change of readers. The caller holds the write lock."""
-    if Scanned.objects.filter(pk=1, epoch=snapshot.epoch.readers).exists():
+    """The scan's work, done once for these readers and served domains. The caller holds the write lock."""
+    served = {domain.id: domain for domain in snapshot.domains.values() if folder.is_served(domain)}
+    mark = files.sha256(f"{snapshot.epoch.readers} {sorted(served)}".encode())[:32]
+    if Scanned.objects.filter(pk=1, epoch=mark).exists():
         return
-    for domain_id, sections in cited(snapshot.domains_by_id).items():
-        if folder.is_served(domain := snapshot.domains_by_id[domain_id]):
-            record(Judge(snapshot, domain), ((one.page, one.trace) for one in sections))
-    Scanned.objects.update_or_create(pk=1, defaults={"epoch": snapshot.epoch.readers})
+    for domain_id, sections in cited(served).items():
+        record(Judge(snapshot, served[domain_id]), ((one.page, one.trace) for one in sections))
+    Scanned.objects.update_or_create(pk=1, defaults={"epoch": mark})
 
 
 class Descent(NamedTuple):

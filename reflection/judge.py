@@ -57,7 +57,7 @@ class Judge:
             "SELECT y.id, page_id, source_id, giver, giver_name, given_at, accounts, repository, github, "
             "releases FROM reflection_page p JOIN reflection_yes y ON page_id = p.id "
             f"WHERE p.{'domain_id' if self._page is None else 'id'} = %s ORDER BY y.id DESC",
-            self._page or self.domain.id,
+            self.domain.id if self._page is None else self._page,
         )
         found = defaultdict(list)
         holding: dict[tuple[int, Audience], bool] = {}

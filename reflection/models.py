@@ -173,7 +173,7 @@ class Answered(models.Model):
 
 
 class Scanned(models.Model):
-    """The epoch whose readers the yeses and clearances last took in."""
+    """A digest of the readers that the yeses and clearances last took in, and of the domains then served."""
 
     epoch = models.CharField(max_length=32)
 

@@ -195,7 +195,8 @@ def _new_in_reviews(
             for fingerprint, at, curators in rows.values_list("fingerprint", "at", "curators")
             if caller.reader in readers.read(curators)
         }
-        items = {one.fingerprint: one for one in review.open_items(caller, [served[pk]])} if told else {}
+        found = review.open_items(caller, [served[pk]], {pk: states[pk][1]}) if told else []
+        items = {one.fingerprint: one for one in found}
         return [(told[key], one.title or "") for key, one in items.items() if key in told]
 
     spans = {

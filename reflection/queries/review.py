@@ -13,7 +13,7 @@ from reflection.models import Page
 from reflection.projection import Seen
 from reflection.queries import pages
 from reflection.queue import assets, feedback, sources, structure, unreflected
-from reflection.queue.items import Item, Row, Scope, in_order, on_page, ranked
+from reflection.queue.items import Elsewhere, Item, Row, Scope, in_order, on_page, ranked
 
 
 def too_wide_for(seen: Seen, section: Section) -> list[str]:
@@ -96,9 +96,12 @@ OF_ENGRAMS = (sources.stale, unreflected.unreflected)
 FINDERS = (*OF_PAGES, *OF_ENGRAMS)
 
 
-def open_items(caller: Caller, domains: Sequence[DomainFacts]) -> list[Item]:
-    """`domains` come from `curated`."""
+def open_items(
+    caller: Caller, domains: Sequence[DomainFacts], elsewhere: dict[int, Elsewhere] | None = None
+) -> list[Item]:
+    """`domains` come from `curated`. Whoever keeps the answer passes the `elsewhere` of its token."""
     scope = Scope(caller, domains)
+    scope.elsewhere = elsewhere or {}
     return in_order(ranked(item for find in FINDERS for item in find(scope))) if domains else []
 
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from functools import lru_cache
 from itertools import chain
 from typing import Any
+from urllib.parse import quote
 
 from django.http import HttpResponse
 from django.shortcuts import render
@@ -49,8 +50,9 @@ def queue(request: Request, domain: str = "") -> HttpResponse:
     for item in waiting.outlines(caller, domains):
         sorted_out[_GROUP_OF[item.what]][not item.blocking].append(item)
     items, groups = list(chain.from_iterable(chain(*sorted_out.values()))), defaultdict(list)
+    back = quote(request.path) + f"?page={page}" * (page > 1)
     for item in waiting.in_full(caller, items[(page - 1) * _PER_PAGE : page * _PER_PAGE], asks=False):
-        groups[_GROUP_OF[item.what]].append(_card(caller, item, request.get_full_path()))
+        groups[_GROUP_OF[item.what]].append(_card(caller, item, back))
     context = {
         "domain": domain,
         "curates": bool(domains),

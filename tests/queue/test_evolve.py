@@ -79,7 +79,7 @@ def test_tags_that_are_nearly_the_same(club):
     ],
 )
 def test_what_counts_as_alike(one, other, same):
-    assert alike.groups((one, other)) == [[0, 1]] * same
+    assert alike.groups([one, other]) == [[0, 1]] * same
 
 
 def test_an_engram_against_its_schema(club):

@@ -2,22 +2,29 @@
 
 import shutil
 import time
+from dataclasses import replace
 
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from crystalline_web.access.actions.domains import set_visibility
 from crystalline_web.engrams import index, sql
 from reflection import store
 from reflection.actions import files as file_actions
 from reflection.actions import pages as page_actions
 from reflection.actions import sharing, threads
+from reflection.inbox.models import ReviewItem
+from reflection.inbox.review import sweep
+from reflection.judge import Judge
+from reflection.models import Yes
 from reflection.projection import Seen
 from reflection.queries import pages, review, search, typing_ahead, waiting
 from reflection.queue import queries, revisions, sources
-from tests.club import ENGRAMS
+from reflection.tasks import scan
+from tests.club import ENGRAMS, manifest_text
 from tests.queue.scene import put_engram, queue, whats
-from tests.reflection.pages import DUNE, LINE, edit_on_disk, newcomer, shared, write
+from tests.reflection.pages import DUNE, LINE, edit_on_disk, newcomer, read, shared, write
 
 BUDGET = ["committee:budget"]
 
@@ -195,3 +202,39 @@ def test_an_engram_and_a_page_each_move_the_items_that_rest_on_them(club):
     )
     put_engram(club, "house-rules.md", "House rules", "None.")
     assert kept_whats() == ["source_changed", "thread"]
+
+
+def test_a_scan_takes_in_a_domain_that_was_off_when_the_readers_changed(club):
+    def switch(to):
+        club.put("sci-fi", "MANIFEST.md", manifest_text("sci-fi", to))
+        index.sync()
+
+    write(club.agent("chair"), "sci-fi", markdown=DUNE, sources={"Paperback": ["club:reading-list"]})
+    switch("off")
+    newcomer(club)
+    scan()
+    switch("on")
+    set_visibility(club.owner, "club", private=True, owner="chair")
+    assert not any(one.withheld for one in read(club, "newcomer", domain="sci-fi").sections)
+
+
+def test_a_source_that_changes_during_a_sweep_and_back_is_no_news(club, meanwhile):
+    def sequels(body):
+        put_engram(club, "dune-sequels.md", "Dune sequels", body, "sci-fi")
+
+    def told():
+        return set(ReviewItem.objects.filter(domain__name="club").values_list("fingerprint", flat=True))
+
+    shared(club.agent("chair"), sources={"Paperback": ["sci-fi:dune-sequels"]})
+    meanwhile(sources, "elsewhere", lambda: sequels("Six by now."))
+    sweep(club.owner.domain("club").id)
+    sequels(ENGRAMS["sci-fi"]["Dune sequels"])
+    sweep(club.owner.domain("club").id)
+    assert told() == {one.fingerprint for one in review.open_items(club.owner, [club.owner.domain("club")])}
+
+
+def test_a_page_that_has_no_row_yet_has_no_yeses(club):
+    share(club, "Shelf money")
+    page, snapshot = Yes.objects.get().page_id, club.owner.snapshot
+    domain = replace(snapshot.domains["sci-fi"], id=page)
+    assert Judge(snapshot, domain, page).yeses and not Judge(snapshot, domain, 0).yeses

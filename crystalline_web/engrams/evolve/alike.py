@@ -1,9 +1,10 @@
 """Finding names that are nearly the same, in time that grows with their number and not with its square."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
+from crystalline_web import files
 from crystalline_web.markup.words import words
 
 _FILLERS = frozenset(["a", "an", "the"])
@@ -36,9 +37,19 @@ def _keys(name: str) -> Iterator[str]:
             yield from (before + word[:at] + word[at + 1 :] + after for at in range(1, len(word)))
 
 
-@lru_cache(maxsize=1024)
-def groups(names: tuple[str, ...]) -> list[list[int]]:
+def groups(names: Sequence[str]) -> list[list[int]]:
     """The places of names that are alike, each group in order."""
+    if not (kept := _kept(files.sha256(repr(names).encode()))):
+        kept.append(_groups(names))
+    return kept[0]
+
+
+@lru_cache(maxsize=512)
+def _kept(_digest: str) -> list[list[list[int]]]:
+    return []
+
+
+def _groups(names: Sequence[str]) -> list[list[int]]:
     first: dict[str, int] = {}
     found: dict[int, list[int]] = defaultdict(list)
     for place, name in enumerate(names):

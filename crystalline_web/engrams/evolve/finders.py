@@ -132,7 +132,7 @@ class Survey:
     def duplicate_title(self) -> Iterator[Finding]:
         """Two of which one links to the other are known to be two."""
         ids = [pk for pk, one in self._engrams.items() if not manifest.is_manifest(one.path)]
-        groups = alike.groups(tuple(self._engrams[pk].title for pk in ids))
+        groups = alike.groups([self._engrams[pk].title for pk in ids])
         pairs = {frozenset([link.source, link.target]) for link in self._links} if groups else set()
         for first, *rest in ([ids[place] for place in group] for group in groups):
             if others := [self._engrams[pk].permalink for pk in rest if frozenset([first, pk]) not in pairs]:
@@ -147,7 +147,7 @@ class Survey:
         for name, pk in rows:
             uses[name] += pk in self._engrams
         names = sorted((name for name in uses if uses[name]), key=lambda name: (-uses[name], name))
-        for group in alike.groups(tuple(names)):
+        for group in alike.groups(names):
             tags = {names[place]: uses[names[place]] for place in group[:_NAMED]}
             finding = f"the tags {', '.join(sorted(tags))} look like one"
             yield Finding("duplicate_tag", self.domain.name, None, None, finding, {"tags": tags})
