@@ -53,11 +53,12 @@ class Judge:
     @cached_property
     def yeses(self) -> dict[tuple[int, str], list[Given]]:
         """By page and source domain, newest first."""
+        column, pk = ("domain_id", self.domain.id) if self._page is None else ("id", self._page)
         rows = sql.rows(
             "SELECT y.id, page_id, source_id, giver, giver_name, given_at, accounts, repository, github, "
             "releases FROM reflection_page p JOIN reflection_yes y ON page_id = p.id "
-            f"WHERE p.{'domain_id' if self._page is None else 'id'} = %s ORDER BY y.id DESC",
-            self.domain.id if self._page is None else self._page,
+            f"WHERE p.{column} = %s ORDER BY y.id DESC",
+            pk,
         )
         found = defaultdict(list)
         holding: dict[tuple[int, Audience], bool] = {}
@@ -80,8 +81,8 @@ class Judge:
         return [yes for yes in self.yeses.get((page, source), ()) if release in yes.releases]
 
     def released_by(self, page: int, source: str, release: str) -> Given | None:
-        for yes in self.yeses.get((page, source), ()):
-            if yes.holds and release in yes.releases:
+        for yes in self.releasing(page, source, release):
+            if yes.holds:
                 return yes
         return None
 
