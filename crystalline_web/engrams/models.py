@@ -45,7 +45,7 @@ class Engram(models.Model):
         indexes = [
             # With all that tells whether a citation is still current.
             models.Index(fields=["domain", "permalink", "checksum", "retired"], name="engram_as_cited"),
-            models.Index(fields=["domain", "changed_at"], name="engram_by_change"),
+            models.Index(fields=["domain", "changed_at", "id"], name="engram_by_recency"),
         ]
 
     def __str__(self) -> str:

@@ -58,12 +58,17 @@ def answered(caller: Caller) -> list[tuple[str, Placed]]:
         mine = [(entry.author, entry.author_kind) == (caller.name, "person") for entry in thread.entries]
         return thread.status == "open" and any(mine) and not mine[-1]
 
+    # As a condition, the name would be looked for in every page by PostgreSQL.
     candidates = sql.rows(
-        "SELECT id, revision FROM reflection_page WHERE id IN (SELECT page_id FROM reflection_threadrow "
-        f"WHERE waiting_on > '') AND {sql.contains('content')}",
+        f"SELECT id, revision, {sql.contains('content')} FROM reflection_page "
+        "WHERE id IN (SELECT page_id FROM reflection_threadrow WHERE waiting_on > '')",
         f'{json.dumps(caller.name)},"person"',
     )
-    ids = [row[0] for row in candidates if any(map(is_my_turn, store.content(*row).threads))]
+    ids = [
+        pk
+        for pk, revision, spoke in candidates
+        if spoke and any(map(is_my_turn, store.content(pk, revision).threads))
+    ]
     found = [
         (seen.title, Placed(seen.domain.name, seen.page.path, thread))
         for seen in pages.seen_pages(caller, ids)

@@ -37,8 +37,9 @@ class _Stale(NamedTuple):
 def _stale(home: str, citing: Collection[int], sources: Collection[str]) -> list[Any]:
     return sql.rows(
         "SELECT c.domain_id, c.page_id, c.section, c.source, c.engram, e.title, e.checksum, e.retired, "
-        f"e.changed_at FROM reflection_citation c LEFT JOIN engrams_engram e ON e.domain_id = {home} "
-        f"AND e.permalink = c.engram WHERE {sql.among('c.domain_id')} AND {sql.among('c.source')} "
+        "e.changed_at FROM reflection_citation c LEFT JOIN domains_domain d ON d.name = c.source "
+        f"LEFT JOIN engrams_engram e ON e.domain_id = {home} AND e.permalink = c.engram "
+        f"WHERE {sql.among('c.domain_id')} AND {sql.among('c.source')} "
         "AND (e.id IS NULL OR e.retired OR e.checksum != c.checksum)",
         *(sql.listed(citing), sql.listed(sources)),
     )
@@ -58,7 +59,7 @@ def _foreign_stale(pairs: Collection[_Pair]) -> dict[_Pair, list[Any]]:
     for name, ids in citing.items():
         alike[tuple(ids)].append(name)
     for group, names in alike.items():
-        for row in _stale("(SELECT id FROM domains_domain WHERE name = c.source)", group, names):
+        for row in _stale("d.id", group, names):
             found[row[0], row[3]].append(row)
     return found
 

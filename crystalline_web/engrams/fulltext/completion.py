@@ -22,7 +22,7 @@ def is_whole(query: Query, selection: Selection) -> bool:
     if not query.parts or query.parts[-1] != (query.stems[-1],) or not query.text[-1].isalnum():
         return True
     too_short = len(words.terms(query.text)[-1]) < _SHORTEST
-    return too_short or bool(selection.scopes and selection.numbers(All(query.terms), 1))
+    return too_short or bool(selection.scopes and selection.count(All(query.terms), 1))
 
 
 def completed(query: Query, selections: Sequence[Selection]) -> Query:
@@ -33,7 +33,7 @@ def completed(query: Query, selections: Sequence[Selection]) -> Query:
     rest = All(term for part in query.parts[:-1] for term in part)
     # What was typed may already be longer than its word's stem, as "readi" is for "reading".
     shorter = (typed[:-cut] for cut in (1, 2) if len(typed) - cut > 3)
-    used = (stem for stem in shorter if any(one.numbers(All([*rest, stem]), 1) for one in selections))
+    used = (stem for stem in shorter if any(one.count(All([*rest, stem]), 1) for one in selections))
     if stem := _likeliest(typed, rest, selections) or next(used, None):
         return query._replace(stems=[*query.stems[:-1], stem], parts=[*query.parts[:-1], (stem,)])
     return query

@@ -98,14 +98,16 @@ def _gather(
 ) -> tuple[int, list[int]]:
     """How many match, and the first `wanted` of them by tier."""
     # What the index cannot decide is decided once, for all matches, and not again for each tier.
-    sifted = bool(keep or selection.phrases)
-    matches = selection.numbers(tiers[-1], None if sifted else wanted + 1)
-    if keep:
-        kept = set(keep(list(map(id_of, matches))))
-        matches = [number for number in matches if id_of(number) in kept]
-    if len(matches) <= BLOCK:
-        return len(matches), matches
-    total = len(matches) if sifted or len(matches) <= wanted else selection.count(tiers[-1])
+    if sifted := bool(keep or selection.phrases):
+        matches = selection.numbers(tiers[-1])
+        if keep:
+            kept = set(keep(list(map(id_of, matches))))
+            matches = [number for number in matches if id_of(number) in kept]
+        total = len(matches)
+    else:
+        total, matches = selection.counted(tiers[-1], wanted + 1)
+    if total <= BLOCK:
+        return total, matches
 
     def by_tier() -> Iterator[Iterable[int]]:
         unsifted, passed = replace(selection, phrases=()), set(matches)

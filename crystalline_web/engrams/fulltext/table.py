@@ -122,24 +122,43 @@ class Selection:
 
     def numbers(self, condition: Condition, limit: int | None = None) -> list[int]:
         """The matches, newest first."""
+        return [row[0] for row in self._newest("rowid", condition, limit)]
+
+    def counted(self, condition: Condition, limit: int) -> tuple[int, list[int]]:
+        """How many match, and the newest. PostgreSQL has to read them all for either."""
+        if sql.is_postgres():
+            rows = self._newest("rowid, count(*) OVER ()", condition, limit)
+            return rows[0][1] if rows else 0, [row[0] for row in rows]
+        numbers = self.numbers(condition, limit)
+        return len(numbers) if len(numbers) < limit else self.count(condition), numbers
+
+    def _newest(self, columns: str, condition: Condition, limit: int | None) -> list[Any]:
         source, parameters = self._source(condition)
         # `+ 0` keeps PostgreSQL from walking the primary key in the hope of an early match.
-        order = f"ORDER BY rowid{' + 0' * sql.is_postgres()} DESC{f' LIMIT {limit:d}' if limit else ''}"
-        return [row[0] for row in sql.rows(f"SELECT rowid {source} {order}", *parameters)]
+        key = "rowid + 0" if sql.is_postgres() and (condition or self.required) else "rowid"
+        return sql.rows(
+            f"SELECT {columns} {source} ORDER BY {key} DESC{f' LIMIT {limit:d}' if limit else ''}",
+            *parameters,
+        )
 
     def count(self, condition: Condition, at_most: int | None = None) -> int:
         source, parameters = self._source(condition)
-        source = f"FROM (SELECT 1 {source} LIMIT {at_most:d}) AS few" if at_most else source
-        return int(sql.rows(f"SELECT count(*) {source}", *parameters)[0][0])
+        if not at_most:
+            return int(sql.rows(f"SELECT count(*) {source}", *parameters)[0][0])
+        # If PostgreSQL saw the limit, it would read the table in the same hope.
+        matches = f"WITH matches AS {'MATERIALIZED' * sql.is_postgres()} (SELECT rowid {source})"
+        few = f"SELECT count(*) FROM (SELECT 1 FROM matches LIMIT {at_most:d}) AS few"
+        return int(sql.rows(f"{matches} {few}", *parameters)[0][0])
 
     def _source(self, condition: Condition) -> tuple[str, list[Any]]:
         whole = All([condition, *self.required] if condition else self.required)
-        by_token = len(self.scopes) <= FEW_SCOPES or not whole
+        # FTS5 needs some token to match. Without another, PostgreSQL is quicker by the numbers.
+        by_token = len(self.scopes) <= FEW_SCOPES if whole else not sql.is_postgres()
         if by_token:
             whole = All([*whole, Either(map(tokens.scope, self.scopes))])
         parameters: list[Any] = []
         if sql.is_postgres():
-            clauses = [_array_match(whole, parameters)]
+            clauses = [_array_match(whole, parameters)] if whole else []
         else:
             clauses, parameters = [f"{self.table.name} MATCH %s"], [_fts_match(whole)]
         if not by_token:

@@ -12,9 +12,17 @@ class Migration(migrations.Migration):
             model_name="engram",
             name="engram_by_permalink",
         ),
+        migrations.RemoveIndex(
+            model_name="engram",
+            name="engram_by_change",
+        ),
         migrations.AddIndex(
             model_name="engram",
             index=models.Index(fields=["domain", "permalink", "checksum", "retired"], name="engram_as_cited"),
+        ),
+        migrations.AddIndex(
+            model_name="engram",
+            index=models.Index(fields=["domain", "changed_at", "id"], name="engram_by_recency"),
         ),
         migrations.AddIndex(
             model_name="link",
