@@ -43,7 +43,8 @@ def contains(column: str) -> str:
 
 
 def listed(values: Iterable[int] | Iterable[str]) -> Any:
-    return list(values) if is_postgres() else json.dumps(list(values), ensure_ascii=False)
+    """As text the list takes its column's type, and only then does PostgreSQL look it up by a hash."""
+    return list(map(str, values)) if is_postgres() else json.dumps(list(values), ensure_ascii=False)
 
 
 def storable(text: str) -> str:

@@ -193,6 +193,7 @@ def _array_match(condition: Condition, parameters: list[Any]) -> str:
     condition = All([condition]) if isinstance(condition, str) else condition
     if all(isinstance(part, str) for part in condition):
         parameters.append(list(condition))
-        return f"tokens {'@>' if isinstance(condition, All) else '&&'} %s::text[]"
+        # The subquery hides how common the words are. For a common one the planner would unpack every row.
+        return f"tokens {'@>' if isinstance(condition, All) else '&&'} (SELECT %s::text[])"
     parts = [_array_match(part, parameters) for part in condition]
     return "(" + (" AND " if isinstance(condition, All) else " OR ").join(parts) + ")"
