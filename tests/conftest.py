@@ -18,6 +18,9 @@ _ON_SQLITE_ALONE = (
     *("tests/doors/test_dialogues.py", "tests/doors/test_connect.py", "tests/doors/test_proxy.py"),
     *("tests/backup/test_faults.py", "tests/backup/test_holds.py", "tests/github/test_share.py"),
     *("tests/github/test_laptop.py", "tests/proof/test_two_servers.py"),
+    *("tests/doors/test_serve.py", "tests/doors/test_mcp.py", "tests/faults/test_server_kills.py"),
+    *("tests/github/test_repository_half.py", "tests/github/test_following.py"),
+    *("tests/backup/test_restore_and_purge.py", "tests/proof/test_machine.py::test_a_story_with_github"),
 )
 
 
