@@ -22,6 +22,14 @@ def _models():
     ]
 
 
+_SEARCHED = ("engrams_search", "engrams_titles", "reflection_search")
+
+
+def _without_models():
+    postings = [f"{table}_postings" for table in _SEARCHED if connection.vendor == "postgresql"]
+    return [*_SEARCHED, *postings, fingerprints.TABLE]
+
+
 def _rows(table, columns="*"):
     with connection.cursor() as cursor:
         cursor.execute(f"SELECT {columns} FROM {table}")
@@ -32,8 +40,7 @@ def _record(folder):
     club = Club(folder)
     searched = "rowid, tokens, title, keywords, body, boost"
     tables = [_rows(model._meta.db_table) for model in _models()] + [
-        _rows("engrams_search", searched),
-        _rows(fingerprints.TABLE),
+        _rows(table, searched if table in _SEARCHED else "*") for table in _without_models()
     ]
     _recorded.update(
         folder=str(folder),
@@ -47,7 +54,7 @@ def _record(folder):
 def club_in(folder: Path):
     with connection.cursor() as cursor:
         # These are no model's tables, so Django does not empty them after a test that commits.
-        for table in ("engrams_search", "reflection_search", fingerprints.TABLE):
+        for table in _without_models():
             cursor.execute(f"DELETE FROM {table}")
     if config.load().overridden or config.config_file().exists() or Epoch.objects.exists():
         return Club(folder)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from crystalline_web import files
 from crystalline_web.engrams import dates, fingerprints, sql
-from crystalline_web.engrams.fulltext.table import Analysed, Text
+from crystalline_web.engrams.fulltext.texts import Analysed, Text
 from crystalline_web.engrams.layout import Layout
 from crystalline_web.engrams.parse import Parsed, normal, one_line, parse, read_bytes
 from crystalline_web.errors import Unreadable

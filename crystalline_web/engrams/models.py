@@ -6,6 +6,8 @@ from crystalline_web.domains.models import Domain
 from crystalline_web.engrams.fulltext.table import Table
 
 SEARCH = Table("engrams_search")
+# The names of `Rank.TITLE`, as `fulltext.fragments` keeps them.
+TITLES = Table("engrams_titles")
 
 
 class Folder(models.Model):

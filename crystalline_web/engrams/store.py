@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from crystalline_web.engrams import entries, fingerprints, naming, signals, sql
 from crystalline_web.engrams.entries import Broken, Entry, Outcome, Unchanged
-from crystalline_web.engrams.models import SEARCH, Engram, Name, Problem
+from crystalline_web.engrams.fulltext import fragments
+from crystalline_web.engrams.models import SEARCH, TITLES, Engram, Name, Problem
 from crystalline_web.engrams.parse import default_permalink, normal
 
 _COLUMNS = (
@@ -56,6 +57,7 @@ def clear(domain_id: int) -> None:
             sql.rows(f"DELETE FROM engrams_{table} WHERE engram_id IN ({rows})", domain_id)
         sql.rows("DELETE FROM engrams_engram WHERE domain_id = %s", domain_id)
         SEARCH.clear(domain_id)
+        TITLES.clear(domain_id)
         fingerprints.clear(domain_id)
     Problem.objects.filter(domain=domain_id).delete()
 
@@ -92,6 +94,7 @@ def _remove(domain_id: int, ids: list[int]) -> None:
     for engram in ids:
         fingerprints.remove(domain_id, engram, _stored_fingerprints(engram))
     SEARCH.remove(domain_id, ids)
+    TITLES.remove(domain_id, ids)
     for table in ("name", "link", "term"):
         sql.rows(f"DELETE FROM engrams_{table} WHERE {sql.among('engram_id')}", sql.listed(ids))
     sql.rows(f"DELETE FROM engrams_engram WHERE {sql.among('id')}", sql.listed(ids))
@@ -102,7 +105,7 @@ def _stored_fingerprints(engram: int) -> set[int]:
 
 
 def _put(domain_id: int, arriving: list[Entry], rows: dict[str, _Row]) -> None:
-    by_id, prints = {}, {}
+    by_id, prints, titles = {}, {}, []
     for entry in arriving:
         if row := rows.get(entry.path):
             engram, before = row.id, _stored_fingerprints(row.id)
@@ -111,8 +114,11 @@ def _put(domain_id: int, arriving: list[Entry], rows: dict[str, _Row]) -> None:
         else:
             engram, before = _insert(domain_id, entry), set()
         by_id[engram], prints[engram] = entry, entry.fingerprints - before
+        if not row or row.title != entry.parsed.title:
+            titles.append((engram, domain_id, normal(entry.parsed.title)))
     fingerprints.add(domain_id, prints)
     SEARCH.put(entry.search._replace(id=engram) for engram, entry in by_id.items())
+    fragments.put(TITLES, titles)
     names, links, terms = [], [], []
     for engram, entry in by_id.items():
         names += [(engram, domain_id, *name) for name in naming.names(entry.parsed)]

@@ -4,7 +4,6 @@ from crystalline_web.access.caller import Caller
 from crystalline_web.engrams import sql
 from crystalline_web.engrams.fulltext import Query
 from crystalline_web.engrams.fulltext.completion import completed, is_whole
-from crystalline_web.engrams.fulltext.table import Selection
 from crystalline_web.engrams.models import SEARCH
 from reflection import store
 from reflection.queries import pages, search
@@ -13,11 +12,12 @@ from reflection.queue.revisions import steadily
 
 def as_meant(caller: Caller, text: str) -> Query:
     typed = Query.parse(sql.storable(text))
-    if is_whole(typed, engrams := Selection(SEARCH, [one.id for one in caller.engram_domains])):
+    if is_whole(typed, engrams := SEARCH.select([one.id for one in caller.engram_domains])):
         return typed
     places = pages.reflecting(caller)
-    ids = [one.id for one in places]
-    return steadily(
-        lambda: search.hidden_rows(caller, places),
-        lambda hidden: completed(typed, [Selection(store.SECTIONS, ids, hidden), engrams]),
-    )
+
+    def meant(hidden: list[int]) -> Query:
+        sections = store.SECTIONS.select([one.id for one in places], hidden)
+        return typed if is_whole(typed, sections) else completed(typed, [sections, engrams])
+
+    return steadily(lambda: search.hidden_rows(caller, places), meant)

@@ -4,7 +4,6 @@ from hypothesis import strategies as st
 
 from crystalline_web.engrams import fulltext, index
 from crystalline_web.engrams.fulltext import Query, completion
-from crystalline_web.engrams.fulltext.table import Selection
 from crystalline_web.engrams.models import SEARCH, Engram
 from crystalline_web.engrams.queries import finding
 from tests.club import engram_text, manifest_text
@@ -166,7 +165,7 @@ def test_a_snippet_shows_the_match_as_plain_text(club, found):
 def test_a_word_is_finished_from_any_text_that_may_be_seen_and_from_no_other(club, monkeypatch):
     def finished(typed, *names):
         scopes = [club.owner.domain(name).id for name in names]
-        return completion.completed(Query.parse(typed), [Selection(SEARCH, scopes)]).stems
+        return completion.completed(Query.parse(typed), [SEARCH.select(scopes)]).stems
 
     monkeypatch.setattr(completion, "_NEWEST", 1)
     club.put("club", "newest.md", "Nothing much.")

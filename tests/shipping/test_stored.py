@@ -46,6 +46,8 @@ def test_the_first_format_opens_whole(restored, serve, tmp_path):
     assert "mends its roof" not in get("club/reflections/welcome.md", headers=member)
     assert "no folder of its own" in get("scratch/engrams/kept-by-the-server", headers=member)
     assert http.get(f"{API}/committee/reflections/spending.md", headers=member).status_code == 404
+    by_title = http.get("/api/v1/search?q=serve&search_type=title", headers=member).json()["hits"]
+    assert [hit["permalink"] for hit in by_title] == ["kept-by-the-server"]
 
     def sign_in(name):
         http.cookies.clear()

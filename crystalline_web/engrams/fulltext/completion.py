@@ -3,16 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 
-from crystalline_web.engrams import sql
 from crystalline_web.engrams.fulltext.query import Query
-from crystalline_web.engrams.fulltext.table import FEW_SCOPES, All, Beginning, Selection
+from crystalline_web.engrams.fulltext.selection import All, Beginning, Selection
 from crystalline_web.markup import words
 
-_NEWEST = 100
-# PostgreSQL's index cannot find the beginning of a word, so there it is looked for in this many texts.
-_TEXTS = 2000
+_SCOPES, _NEWEST = 8, 100
 _SAMPLE = 10
 _SHORTEST = 2
 
@@ -26,9 +22,7 @@ def is_whole(query: Query, selection: Selection) -> bool:
 
 
 def completed(query: Query, selections: Sequence[Selection]) -> Query:
-    """The query itself if it is whole, else with the likeliest word in place of its last."""
-    if any(is_whole(query, one) for one in selections):
-        return query
+    """With the likeliest word in place of its last, for a query that is whole in none of these."""
     typed, selections = words.terms(query.text)[-1], [one for one in selections if one.scopes]
     rest = All(term for part in query.parts[:-1] for term in part)
     # What was typed may already be longer than its word's stem, as "readi" is for "reading".
@@ -40,19 +34,16 @@ def completed(query: Query, selections: Sequence[Selection]) -> Query:
 
 
 def _likeliest(typed: str, rest: All, selections: Sequence[Selection]) -> str | None:
-    """A common beginning stands in any few texts. A rare one is cheap to look up, where the index can."""
-    few = [replace(one, scopes=list(one.scopes)[:FEW_SCOPES]) for one in selections]
-    wider = (rest, _TEXTS) if sql.is_postgres() else (All([*rest, Beginning(typed)]), _SAMPLE)
-    for places, condition, limit in ((few, rest, _NEWEST), (selections, *wider)):
+    """A common beginning stands in any few texts. A rare one is cheap to look up."""
+    few = [one.in_first_scopes(_SCOPES) for one in selections]
+    begun = All([*rest, Beginning(typed)])
+    for places, condition, limit in ((few, rest, _NEWEST), (selections, begun, _SAMPLE)):
         found: Counter[str] = Counter()
         for one in places:
-            text = "title || keywords || body"
-            where = f"{sql.among('rowid')} AND {sql.contains(text)} ORDER BY rowid DESC LIMIT {_SAMPLE}"
-            numbers = sql.listed(one.numbers(condition, limit))
-            for (sequence,) in sql.rows(
-                f"SELECT {text} FROM {one.table.name} WHERE {where}", numbers, f" {typed}"
-            ):
-                found.update(re.findall(rf" (?={re.escape(typed)})(\S+)", sequence))
+            for text in one.fetch(one.ids(condition, limit), [f" {typed}"], _SAMPLE):
+                found.update(
+                    re.findall(rf" (?={re.escape(typed)})(\S+)", text.title + text.keywords + text.body)
+                )
         if found:
             return found.most_common(1)[0][0]
     return None

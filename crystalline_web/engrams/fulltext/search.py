@@ -6,13 +6,14 @@ the words in their title down to those that merely mention them, and are scored 
 
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
 
 from crystalline_web.engrams.fulltext import tokens
 from crystalline_web.engrams.fulltext.query import Query
-from crystalline_web.engrams.fulltext.table import All, Condition, Either, Selection, Stored, Table, id_of
+from crystalline_web.engrams.fulltext.selection import All, Either, Selection
+from crystalline_web.engrams.fulltext.table import Table
+from crystalline_web.engrams.fulltext.texts import Stored
 from crystalline_web.markup.words import is_paired
 
 BLOCK = 100
@@ -50,27 +51,28 @@ def search(
     """
     if not scopes or (query.text.strip() and not query.parts):
         return Found(0, [])
-    readable = Selection(table, scopes, without)
-    required = All(Either(map(tokens.label, group)) for group in labels)
-    selection = Selection(table, scopes, without, required, query.phrases)
+    readable = table.select(scopes, without)
+    required = [Either(map(tokens.label, group)) for group in labels]
     wanted = -(-(offset + limit) // BLOCK) * BLOCK
-    total, numbers = _gather(selection, _tiers(query), wanted, keep)
+
+    def gather(tiers: list[All]) -> tuple[int, list[int]]:
+        return _gather(readable, [All([*tier, *required]) for tier in tiers], wanted, query.phrases, keep)
+
+    total, ids = gather(_tiers(query))
     partial = not total and loosen and len(query.loose_parts) > 2
     if partial and (tiers := _loose_tiers(readable, query)):
-        total, numbers = _gather(selection, tiers, wanted, keep)
+        total, ids = gather(tiers)
     if not query.parts or offset >= total:
-        return Found(total, [(id_of(number), 0.0) for number in numbers[offset : offset + limit]])
+        return Found(total, [(one, 0.0) for one in ids[offset : offset + limit]])
     score = _scorer(readable, query)
     hits: list[tuple[int, float]] = []
-    for start in range(offset // BLOCK * BLOCK, len(numbers), BLOCK):
-        scored = [
-            (-score(text), text.title, text.number) for text in table.fetch(numbers[start : start + BLOCK])
-        ]
-        hits += [(id_of(number), round(-points / (1 + start), 4)) for points, _, number in sorted(scored)]
+    for start in range(offset // BLOCK * BLOCK, len(ids), BLOCK):
+        scored = [(-score(text), text.title, text.id) for text in readable.fetch(ids[start : start + BLOCK])]
+        hits += [(one, round(-points / (1 + start), 4)) for points, _, one in sorted(scored)]
     return Found(total, hits[offset % BLOCK :][:limit], partial)
 
 
-def _tiers(query: Query) -> list[Condition]:
+def _tiers(query: Query) -> list[All]:
     """Conditions from the most telling to the one that every hit meets."""
     terms = query.terms
     if not terms:
@@ -84,41 +86,42 @@ def _tiers(query: Query) -> list[Condition]:
     return [*tiers, All(repeated), All(terms)]
 
 
-def _loose_tiers(readable: Selection, query: Query) -> list[Condition]:
+def _loose_tiers(readable: Selection, query: Query) -> list[All]:
     """Texts with as many of the rarest parts as can be had, down to half."""
     parts = query.loose_parts[: 4 * _LOOSE_PARTS]
     counted = sorted((readable.count(All(part), _COMMON), part) for part in parts)
     known = [All(part) for count, part in counted if count][:_LOOSE_PARTS]
     least = min(math.ceil(len(parts) / 2), _LOOSE_PARTS // 2)
-    return [Either(map(All, combinations(known, size))) for size in range(len(known), least - 1, -1)]
+    return [All([Either(map(All, combinations(known, size)))]) for size in range(len(known), least - 1, -1)]
 
 
 def _gather(
-    selection: Selection, tiers: list[Condition], wanted: int, keep: Keep | None
+    selection: Selection, tiers: list[All], wanted: int, phrases: Collection[str], keep: Keep | None
 ) -> tuple[int, list[int]]:
     """How many match, and the first `wanted` of them by tier."""
     # What the index cannot decide is decided once, for all matches, and not again for each tier.
-    if sifted := bool(keep or selection.phrases):
-        matches = selection.numbers(tiers[-1])
+    if sifted := bool(keep or phrases):
+        matches = selection.ids(tiers[-1], phrases=phrases)
         if keep:
-            kept = set(keep(list(map(id_of, matches))))
-            matches = [number for number in matches if id_of(number) in kept]
+            kept = set(keep(matches))
+            matches = [one for one in matches if one in kept]
         total = len(matches)
     else:
-        total, matches = selection.counted(tiers[-1], wanted + 1)
+        matches = selection.ids(tiers[-1], wanted + 1)
+        total = len(matches) if len(matches) <= wanted else selection.count(tiers[-1])
     if total <= BLOCK:
         return total, matches
 
     def by_tier() -> Iterator[Iterable[int]]:
-        unsifted, passed = replace(selection, phrases=()), set(matches)
+        passed = set(matches)
         for tier in tiers[:-1]:
-            numbers = unsifted.numbers(tier, None if sifted else wanted)
-            yield filter(passed.__contains__, numbers) if sifted else numbers
+            ids = selection.ids(tier, None if sifted else wanted)
+            yield filter(passed.__contains__, ids) if sifted else ids
         yield matches
 
     ordered: dict[int, None] = {}
-    for numbers in by_tier():
-        ordered.update(dict.fromkeys(numbers))
+    for ids in by_tier():
+        ordered.update(dict.fromkeys(ids))
         if len(ordered) >= wanted:
             break
     return total, list(ordered)[:wanted]

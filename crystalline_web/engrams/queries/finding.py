@@ -7,8 +7,8 @@ from typing import Any, Literal, get_args
 
 from crystalline_web.access.caller import Caller
 from crystalline_web.engrams import fulltext, sql
-from crystalline_web.engrams.fulltext import Found, Query
-from crystalline_web.engrams.models import SEARCH
+from crystalline_web.engrams.fulltext import Found, Query, fragments
+from crystalline_web.engrams.models import SEARCH, TITLES
 from crystalline_web.engrams.naming import Rank
 from crystalline_web.engrams.parse import normal
 from crystalline_web.engrams.queries import lookup, paging
@@ -80,11 +80,12 @@ def _by_name(
     is_glob = kind == "permalink" and "*" in wanted
     pieces = sorted(wanted.split("*") if is_glob else wanted.split(), key=len)[-8:]
     holds = f" AND {sql.contains('key')}" * len(pieces)
+    few = fragments.candidates(TITLES, scopes, pieces) if kind == "title" else None
+    # Adding 0 keeps the planner from the index of ranks.
+    where = f"{sql.among('domain_id')} AND rank" if few is None else f"{sql.among('engram_id')} AND rank + 0"
     rows = sql.rows(
-        f"SELECT key, engram_id FROM engrams_name WHERE rank = %s{holds} AND {sql.among('domain_id')}",
-        int(Rank[kind.upper()]),
-        *pieces,
-        sql.listed(scopes),
+        f"SELECT key, engram_id FROM engrams_name WHERE {where} = %s{holds}",
+        *(sql.listed(scopes if few is None else few), int(Rank[kind.upper()]), *pieces),
     )
     glob = wanted.replace("[", "[[]").replace("?", "[?]")
     scores = {

@@ -1,0 +1,61 @@
+"""What a search can ask of an index."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection
+from typing import Any
+
+from crystalline_web.engrams import sql
+from crystalline_web.engrams.fulltext.texts import COLUMNS, Stored
+
+
+class All(tuple["Condition", ...]):
+    """Every one of these matches."""
+
+
+class Either(tuple["Condition", ...]):
+    """At least one of these matches."""
+
+
+class Beginning(str):
+    """Any term that begins so."""
+
+
+Condition = str | All | Either
+
+
+class Selection(ABC):
+    """The texts that one search may see: those of its scopes, but for the ids in `without`."""
+
+    def __init__(self, table: str, scopes: Collection[int], without: Collection[int] = ()) -> None:
+        self.table, self.scopes, self.without = table, scopes, without
+
+    @abstractmethod
+    def ids(self, condition: Condition, limit: int | None = None, phrases: Collection[str] = ()) -> list[int]:
+        """The matches that also hold each phrase, newest first."""
+
+    @abstractmethod
+    def count(self, condition: Condition, at_most: int | None = None) -> int: ...
+
+    @abstractmethod
+    def _with_ids(self) -> tuple[str, str]:
+        """In SQL, a row's id, and the rows of the ids in one parameter, up to within a WHERE."""
+
+    def fetch(self, ids: list[int], phrases: Collection[str] = (), limit: int | None = None) -> list[Stored]:
+        """Newest first. The ids come from this selection."""
+        key, source = self._with_ids()
+        holds, parameters = holding(phrases)
+        statement = f"SELECT {key}, {COLUMNS} FROM {source}{holds} ORDER BY 1 DESC{limited(limit)}"
+        return list(map(Stored._make, sql.rows(statement, sql.listed(ids), *parameters))) if ids else []
+
+    def in_first_scopes(self, how_many: int) -> Selection:
+        return type(self)(self.table, list(self.scopes)[:how_many], self.without)
+
+
+def holding(phrases: Collection[str]) -> tuple[str, list[Any]]:
+    """What to add to a WHERE, and its parameters."""
+    anywhere = " OR ".join(map(sql.contains, ("title", "keywords", "body")))
+    return f" AND ({anywhere})" * len(phrases), [phrase for phrase in phrases for _ in range(3)]
+
+
+def limited(limit: int | None) -> str:
+    return f" LIMIT {limit:d}" if limit else ""
