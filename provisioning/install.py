@@ -46,27 +46,38 @@ def uninstall(target: Target, *, force: bool = False) -> Outcome:
     with receipts.locked():
         receipt = Installs()
         record = _installed(receipt, target)
-        if not record and not force:
+        # Nobody can run `uninstall --project` in a folder that is gone.
+        gone = [each for each in receipt.installs if target == Target.here(each.target.id) and _is_gone(each)]
+        if not record and not force and not gone:
             outcome.notice(
                 f"{target.id} is not on the install receipt; --force takes out whatever has our names"
             )
             return outcome
         if not record:
             receipt.installs.append(record := Install(target))
-        record.leaving = True
+        for each in (record, *gone):
+            each.leaving = True
         if force:
             _claim_everything(record)
         receipt.save()
         _sync_server(record, receipt, outcome)
         if record.parts["hooks"] or force:
             _sync_hook(record, outcome)
+        unhooked = not outcome.failed
         refresh_skills(receipt, outcome)
-        Reconcile(receipt, outcome).run(registers=lambda each: each == record.target.for_user)
-        if not outcome.failed:
-            receipt.installs.remove(record)
+        own = {each.target.for_user for each in (record, *gone)}
+        (reconcile := Reconcile(receipt, outcome)).run(registers=own.__contains__)
+        # What fails in another harness does not hold this one up.
+        left = any(each.target in own and each not in reconcile.active for each in reconcile.receipt.holders)
+        if not outcome.failed or (unhooked and record.empty and not left):
+            receipt.installs = [each for each in receipt.installs if each not in (record, *gone)]
             receipt.save()
     outcome.harnesses = [record.label]
     return outcome
+
+
+def _is_gone(record: Install) -> bool:
+    return record.target.project is not None and not os.path.isdir(record.target.project)
 
 
 def _installed(receipt: Installs, target: Target) -> Install | None:
@@ -98,9 +109,7 @@ def _skills() -> list[Artifact]:
 def refresh_skills(receipt: Installs, outcome: Outcome) -> None:
     """Bring every installation's bundled skills to this release. The caller holds the lock."""
     stamp, skills = bundled.stamp(), _skills()
-    present = [
-        each for each in receipt.installs if not each.target.project or os.path.isdir(each.target.project)
-    ]
+    present = [each for each in receipt.installs if not _is_gone(each)]
     parcels = [
         projection.parcel(record, skill, skill.contents)
         for record in present

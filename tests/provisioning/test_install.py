@@ -168,6 +168,19 @@ def test_a_project_gets_portable_files_and_nothing_that_a_domain_ships(machine, 
     monkeypatch.chdir(tmp_path)
     machine.provision()
     assert not project.exists()
+    machine.json("uninstall", "claude-code")
+    assert (machine.files(), machine.json("provision", "status")["harnesses"]) == ({}, [])
+    assert not project.exists()
+
+
+def test_another_harness_s_unparsable_settings_do_not_hold_up_an_uninstall(machine):
+    machine.domain(files={"mcps/notes.json": '{"server": {"command": "notes"}}'}, provision=True)
+    machine.json("install", "qwen")
+    machine.json("install", "kiro")
+    put(machine.home / ".qwen/settings.json", "{")
+    assert ".qwen/settings.json" in machine.json("uninstall", "kiro", code=1)["notices"][0]
+    assert "is not on the install receipt" in machine.json("uninstall", "kiro")["notices"][0]
+    assert not [path for path in machine.files() if path.startswith(".kiro")]
 
 
 def test_doctor_sees_that_the_hook_s_program_is_gone(machine, program):
