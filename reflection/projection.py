@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
@@ -15,6 +15,7 @@ from crystalline_web.engrams.queries import lookup
 from crystalline_web.errors import Invalid, NotFound
 from crystalline_web.markup.frontmatter import Document
 from crystalline_web.markup.sections import TOP
+from crystalline_web.recent import Recent
 from reflection import folder, index
 from reflection.format import block, layout, paths
 from reflection.format.content import Content, Section, Source, Thread, Trace
@@ -107,6 +108,9 @@ class PageView:
         return found
 
 
+_views = Recent[PageView](1024)
+
+
 def no_such_page(domain: str, path: str) -> NotFound:
     return NotFound(f"there is no page {path!r} in {domain}")
 
@@ -191,9 +195,9 @@ class Seen:
             return self._view(right)
         cited = ((domain.id, source.engram) for one in self.content.sections for source in one.sources)
         states = tuple(lookup.states(cited).items()) if self.caller.may_open(domain.name) else None
-        if not (kept := _kept_view(domain.name, self.page, right, states)):
-            kept.append(self._view(right, dict(states or ())))
-        return kept[0]
+        return _views.get(
+            (domain.name, self.page, right, states), lambda: self._view(right, dict(states or ()))
+        )
 
     def _view(self, right: PageRight, known: States | None = None) -> PageView:
         named = {one.id: list(filter(self.may_name, one.sources)) for one in self.sections.values()}
@@ -254,11 +258,6 @@ class Seen:
                 source.domain, source.engram, state.title if state else source.engram, word, source.passage
             )
         return views
-
-
-@lru_cache(maxsize=1024)
-def _kept_view(*_all_that_it_depends_on: object) -> list[PageView]:
-    return []
 
 
 def _state_word(source: Source, state: lookup.State | None) -> str:

@@ -12,7 +12,6 @@ from crystalline_web.access import epoch, rule
 from crystalline_web.access import snapshot as snapshots
 from crystalline_web.access.facts import (
     OPEN_TIER,
-    USABLE_SECONDS,
     VISITOR,
     DomainFacts,
     PageRight,
@@ -187,7 +186,7 @@ class Caller:
         """Whether what this caller's right rests on has not been heard from GitHub for too long."""
         if self._reads_all or not (domain.private or self.reader in (VISITOR, OPEN_TIER)):
             return False
-        return any(self.now - at > USABLE_SECONDS for _, at in rule.rights_rest_on(self.snapshot, domain))
+        return rule.is_outdated(self.snapshot, domain, self.now)
 
     def _page_right(self, domain: DomainFacts) -> PageRight:
         if self._reads_all:
@@ -231,12 +230,16 @@ class Caller:
     def curates_any(self) -> bool:
         return PageRight.CURATE in self._rights(Caller.page_right).values()
 
+    @cached_property
+    def _own_memo(self) -> dict[object, object]:
+        return {}
+
     def _rights(self, judge: Callable[[Caller, DomainFacts], int]) -> dict[DomainFacts, int]:
         """Every screen lists these. Outside a run they change only with the readers, or as a list ages."""
         domains = self.snapshot.domains.values()
         governed = (domain for domain in domains if domain.repo) if self.snapshot.has_app else ()
         key = (judge, self.reader, *filter(self._closed, governed))
-        memo = self.snapshot.memo if self.run_domains is None else {}
+        memo = self.snapshot.memo if self.run_domains is None else self._own_memo
         if key not in memo:
             memo[key] = {domain: right for domain in domains if (right := judge(self, domain))}
         return cast(dict[DomainFacts, int], memo[key])

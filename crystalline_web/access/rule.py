@@ -14,6 +14,7 @@ from crystalline_web.access.facts import (
     FRESH_SECONDS,
     NEWCOMER,
     OPEN_TIER,
+    USABLE_SECONDS,
     VISITOR,
     Audience,
     DomainFacts,
@@ -227,6 +228,11 @@ def rights_rest_on(snapshot: Snapshot, domain: DomainFacts) -> Iterator[tuple[Re
             yield domain.repo, snapshot.heard[domain.repo.id].listed_at
         elif snapshot.anonymous:
             yield domain.repo, snapshot.heard[domain.repo.id].seen_at
+
+
+def is_outdated(snapshot: Snapshot, domain: DomainFacts, now: float) -> bool:
+    """GitHub has not said for too long who reads it."""
+    return any(now - at > USABLE_SECONDS for _, at in rights_rest_on(snapshot, domain))
 
 
 def _rests_on(snapshot: Snapshot, page: DomainFacts, source: DomainFacts) -> Iterator[tuple[Repo, float]]:

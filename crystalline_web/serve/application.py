@@ -20,7 +20,8 @@ from crystalline_web import config
 from crystalline_web.api.problems import problem_details
 from crystalline_web.errors import NotFound, Refusal, TooLarge
 from crystalline_web.serve import addresses, instance
-from crystalline_web.serve.turns import InTurn, Shedding
+from crystalline_web.serve.shedding import Shedding
+from crystalline_web.serve.turns import InTurn
 lazy from crystalline_web.celery import hurry_jobs
 lazy from crystalline_web.mcp.http import Endpoint
 lazy from crystalline_web.serve import background

@@ -8,7 +8,7 @@ from django.db import transaction
 
 from crystalline_web.access import rule
 from crystalline_web.access.caller import Caller
-from crystalline_web.access.facts import USABLE_SECONDS, DomainFacts, PageRight, Snapshot
+from crystalline_web.access.facts import DomainFacts, PageRight, Snapshot
 from reflection import folder, readers, too_wide
 from reflection.inbox import delivery
 from reflection.inbox.models import Preference, ReviewItem
@@ -29,7 +29,7 @@ def sweep(domain_id: int | None = None) -> None:
     snapshot = owner.snapshot
     chosen = (one for one in snapshot.domains.values() if domain_id in (None, one.id))
     scope = Scope(owner, list(filter(folder.is_served, chosen)))
-    too_old = {pk for pk, heard in snapshot.heard.items() if owner.now - heard.listed_at > USABLE_SECONDS}
+    too_old = {one.id for one in snapshot.domains.values() if rule.is_outdated(snapshot, one, owner.now)}
     states = waiting.states(scope)
     tokens = {pk: (state, too_old) for pk, state in states.items()}
     too_wide.kept(snapshot, "swept").by_key(tokens, tokens, look)

@@ -16,7 +16,8 @@ from crystalline_web.access.actions import accounts
 from crystalline_web.jobs import actions as jobs
 from crystalline_web.jobs.models import Job
 from crystalline_web.serve import addresses, instance, logs
-from crystalline_web.serve.turns import CLOSE_EVERY, InTurn
+from crystalline_web.serve.shedding import CLOSE_EVERY
+from crystalline_web.serve.turns import InTurn
 from tests.processes import crystalline, eventually, shared_environment
 
 LEASE = "/api/v1/domains/club/leases/reflect"

@@ -2,15 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 
 from crystalline_web import files
 from crystalline_web.markup.words import words
+from crystalline_web.recent import Recent
 
 _FILLERS = frozenset(["a", "an", "the"])
 # A slip of one letter is looked for only in words this long: "Plan A" is not "Plan B".
 _LONG = range(7, 25)
 _MOST_WORDS = 12
+
+_kept = Recent[list[list[int]]](512)
 
 
 def _singular(word: str) -> str:
@@ -39,14 +41,7 @@ def _keys(name: str) -> Iterator[str]:
 
 def groups(names: Sequence[str]) -> list[list[int]]:
     """The places of names that are alike, each group in order."""
-    if not (kept := _kept(files.sha256(repr(names).encode()))):
-        kept.append(_groups(names))
-    return kept[0]
-
-
-@lru_cache(maxsize=512)
-def _kept(_digest: str) -> list[list[list[int]]]:
-    return []
+    return _kept.get(files.sha256(repr(names).encode()), lambda: _groups(names))
 
 
 def _groups(names: Sequence[str]) -> list[list[int]]:
