@@ -180,7 +180,8 @@ def test_another_harness_s_unparsable_settings_do_not_hold_up_an_uninstall(machi
     put(machine.home / ".qwen/settings.json", "{")
     assert ".qwen/settings.json" in machine.json("uninstall", "kiro", code=1)["notices"][0]
     assert "is not on the install receipt" in machine.json("uninstall", "kiro")["notices"][0]
-    assert not [path for path in machine.files() if path.startswith(".kiro")]
+    assert [path for path in machine.files() if path.startswith(".kiro")] == [".kiro/settings/mcp.json"]
+    assert not ServerList(Target("kiro")).entries
 
 
 def test_doctor_sees_that_the_hook_s_program_is_gone(machine, program):
