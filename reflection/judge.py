@@ -44,11 +44,16 @@ class Judge:
     ) -> None:
         self.snapshot, self.domain = snapshot, domain
         self._page, self._keys = page, keys
+        self._passing: dict[str, bool] = {}
 
     def passes(self, source: str) -> bool:
         """A domain that is gone or sealed does not."""
-        found = self.snapshot.domains.get(source)
-        return found is not None and rule.verdict(self.snapshot, self.domain, found).passes
+        if source not in self._passing:
+            found = self.snapshot.domains.get(source)
+            self._passing[source] = (
+                found is not None and rule.verdict(self.snapshot, self.domain, found).passes
+            )
+        return self._passing[source]
 
     @cached_property
     def yeses(self) -> dict[tuple[int, str], list[Given]]:

@@ -242,14 +242,21 @@ class Seen:
             at=section.at,
         )
 
+    def _places(self, sources: Iterable[Source]) -> dict[Source, DomainFacts | None]:
+        domains = self.caller.snapshot.domains
+        return {one: domains.get(one.domain) if one.domain else self.domain for one in sources}
+
+    def engram_keys(self, sources: Iterable[Source]) -> list[tuple[int, str]]:
+        """As `lookup.states` takes them."""
+        return [(place.id, one.engram) for one, place in self._places(sources).items() if place]
+
     def source_views(
         self, sources: Iterable[Source], states: States | None = None
     ) -> dict[Source, SourceView]:
         """For sources that the caller may name. One query."""
-        domains = self.caller.snapshot.domains
-        places = {one: domains.get(one.domain) if one.domain else self.domain for one in sources}
+        places = self._places(sources)
         if states is None:
-            states = lookup.states((place.id, one.engram) for one, place in places.items() if place)
+            states = lookup.states(self.engram_keys(places))
         views = {}
         for source, place in places.items():
             state = states.get((place.id, source.engram)) if place else None

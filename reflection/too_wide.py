@@ -8,7 +8,7 @@ from crystalline_web.engrams import sql
 from reflection import clearing
 from reflection.clearing import Cited
 from reflection.judge import Judge
-from reflection.queue.revisions import Kept, Tokens
+from reflection.queue.revisions import Kept, Revisions
 
 
 class Wide(NamedTuple):
@@ -21,9 +21,9 @@ class Wide(NamedTuple):
 _foreign = Kept[int, Cited]()
 
 
-def foreign(ids: Collection[int], tokens: Tokens) -> dict[int, list[Cited]]:
+def foreign(ids: Collection[int], revisions: Revisions) -> dict[int, list[Cited]]:
     """Every section that cites another domain, by the id of its own."""
-    return _foreign.by_key(ids, tokens, clearing.cited)
+    return _foreign.by_key(ids, revisions.pages, clearing.cited)
 
 
 def last_scan() -> str:
@@ -36,21 +36,21 @@ def kept(snapshot: Snapshot, name: str) -> Kept[int, Any]:
     return cast(Kept[int, Any], snapshot.memo.setdefault((name, last_scan()), Kept()))
 
 
-def judges(snapshot: Snapshot, ids: Collection[int], tokens: Tokens) -> dict[int, Judge]:
+def judges(snapshot: Snapshot, ids: Collection[int], revisions: Revisions) -> dict[int, Judge]:
     """A yes or a clearance changes only with its domain's revision, or in a scan."""
 
     def look(ids: Collection[int]) -> dict[int, list[Judge]]:
         return {pk: [Judge(snapshot, snapshot.domains_by_id[pk])] for pk in ids}
 
-    return {judge.domain.id: judge for judge in kept(snapshot, "judges").of(ids, tokens, look)}
+    return {judge.domain.id: judge for judge in kept(snapshot, "judges").of(ids, revisions.pages, look)}
 
 
-def sections(snapshot: Snapshot, ids: Collection[int], tokens: Tokens) -> list[Wide]:
+def sections(snapshot: Snapshot, ids: Collection[int], revisions: Revisions) -> list[Wide]:
     def look(ids: Collection[int]) -> dict[int, list[Wide]]:
-        cited = foreign(ids, tokens)
+        cited = foreign(ids, revisions)
         return {
             pk: [Wide(judge, one, wide) for one in cited[pk] if (wide := judge.too_wide(one.page, one.trace))]
-            for pk, judge in judges(snapshot, ids, tokens).items()
+            for pk, judge in judges(snapshot, ids, revisions).items()
         }
 
-    return kept(snapshot, "too wide").of(ids, tokens, look)
+    return kept(snapshot, "too wide").of(ids, revisions.pages, look)

@@ -122,6 +122,8 @@ def _sync(
 
 def _change_state(domain: DomainFacts, before: folders.State, state: folders.State, wipe: bool) -> None:
     with epoch.held():
+        if state.unavailable != folders.stored(domain.id).unavailable:
+            signals.index_changed.send(Engram, domain_id=domain.id, permalinks=None)
         folders.save(domain.id, state)
         if state.unavailable:
             return

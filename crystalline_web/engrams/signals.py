@@ -7,7 +7,8 @@ from django.dispatch import Signal
 # that is unavailable.
 domain_synced = Signal()
 
-# Under the write lock, when the rows of a domain's engrams change: `domain_id`.
+# Under the write lock, when the rows of a domain's engrams change, or its folder goes or comes back:
+# `domain_id`, and the `permalinks` that they had or have now (None for all).
 index_changed = Signal()
 
 # Under the write lock, with file and index already moved: `caller`, `old_domain`, `old_permalink`,

@@ -20,6 +20,7 @@ class _Row(NamedTuple):
     path: str
     title: str
     checksum: str
+    permalink: str
 
 
 def apply(domain_id: int, outcomes: Sequence[Outcome]) -> None:
@@ -31,14 +32,17 @@ def apply(domain_id: int, outcomes: Sequence[Outcome]) -> None:
     paths = [outcome.path for outcome in outcomes if not isinstance(outcome, Unchanged)]
     if not paths:
         return
-    signals.index_changed.send(Engram, domain_id=domain_id)
     winners, contested = _settle(domain_id, [one for one in outcomes if isinstance(one, Entry)], paths)
     paths += [problem.path for problem in contested]
     where = f"WHERE domain_id = %s AND {sql.among('path')}"
     found = sql.rows(
-        f"SELECT id, path, title, checksum FROM engrams_engram {where}", domain_id, sql.listed(paths)
+        f"SELECT id, path, title, checksum, permalink FROM engrams_engram {where}",
+        domain_id,
+        sql.listed(paths),
     )
     rows = {row.path: row for row in map(_Row._make, found)}
+    permalinks = {row.permalink for row in rows.values()} | {entry.parsed.permalink for entry in winners}
+    signals.index_changed.send(Engram, domain_id=domain_id, permalinks=permalinks)
     kept = {entry.path for entry in winners}
     _remove(domain_id, [row.id for row in rows.values() if row.path not in kept])
     _put(domain_id, winners, rows)
@@ -52,7 +56,7 @@ def clear(domain_id: int) -> None:
     """Forget all that a domain's files said."""
     rows = "SELECT id FROM engrams_engram WHERE domain_id = %s"
     if sql.rows(f"{rows} LIMIT 1", domain_id):
-        signals.index_changed.send(Engram, domain_id=domain_id)
+        signals.index_changed.send(Engram, domain_id=domain_id, permalinks=None)
         for table in ("name", "link", "term"):
             sql.rows(f"DELETE FROM engrams_{table} WHERE engram_id IN ({rows})", domain_id)
         sql.rows("DELETE FROM engrams_engram WHERE domain_id = %s", domain_id)

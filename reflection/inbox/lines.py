@@ -21,7 +21,7 @@ from reflection.inbox.models import Event, Notice, ReviewItem
 from reflection.models import Page
 from reflection.projection import Seen
 from reflection.queries import pages, review, waiting
-from reflection.queue.items import Scope
+from reflection.queue import revisions
 
 _BATCH = 100
 _EXCERPT = 200
@@ -195,7 +195,7 @@ def _new_in_reviews(
             for fingerprint, at, curators in rows.values_list("fingerprint", "at", "curators")
             if caller.reader in readers.read(curators)
         }
-        found = review.open_items(caller, [served[pk]], {pk: states[pk][1]}) if told else []
+        found = review.open_items(caller, [served[pk]]) if told else []
         items = {one.fingerprint: one for one in found}
         return [(told[key], one.title or "") for key, one in items.items() if key in told]
 
@@ -206,6 +206,6 @@ def _new_in_reviews(
     }
     if not spans:
         return {}
-    states = waiting.states(Scope(caller, [served[pk] for pk in spans]))
-    tokens = {pk: (span, states[pk]) for pk, span in spans.items()}
+    states = revisions.current().all
+    tokens = {pk: (span, states.get(pk)) for pk, span in spans.items()}
     return waiting.kept(caller, "inbox").by_key(spans, tokens, lambda ids: {pk: still_open(pk) for pk in ids})

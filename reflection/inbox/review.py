@@ -13,8 +13,8 @@ from reflection import folder, readers, too_wide
 from reflection.inbox import delivery
 from reflection.inbox.models import Preference, ReviewItem
 from reflection.models import Citation, Clearance
-from reflection.queries import review, waiting
-from reflection.queue.items import Elsewhere, Item, Scope
+from reflection.queries import review
+from reflection.queue.items import Item, Scope
 
 
 def sweep(domain_id: int | None = None) -> None:
@@ -22,7 +22,7 @@ def sweep(domain_id: int | None = None) -> None:
 
     def look(ids: Collection[int]) -> dict[int, list[None]]:
         for pk in ids:
-            _sweep(snapshot, scope.by_id[pk], states[pk][1])
+            _sweep(snapshot, scope.by_id[pk])
         return {}
 
     owner = Caller.owner("job")
@@ -30,19 +30,18 @@ def sweep(domain_id: int | None = None) -> None:
     chosen = (one for one in snapshot.domains.values() if domain_id in (None, one.id))
     scope = Scope(owner, list(filter(folder.is_served, chosen)))
     too_old = {one.id for one in snapshot.domains.values() if rule.is_outdated(snapshot, one, owner.now)}
-    states = waiting.states(scope)
-    tokens = {pk: (state, too_old) for pk, state in states.items()}
+    tokens = {pk: (scope.revisions.all.get(pk), too_old) for pk in scope.by_id}
     too_wide.kept(snapshot, "swept").by_key(tokens, tokens, look)
 
 
-def _sweep(snapshot: Snapshot, domain: DomainFacts, elsewhere: Elsewhere) -> None:
+def _sweep(snapshot: Snapshot, domain: DomainFacts) -> None:
     rows, now = ReviewItem.objects.filter(domain=domain.id), time.time()
     told: dict[str, list[tuple[int, str]]] = defaultdict(list)
     for pk, fingerprint, curators in rows.values_list("id", "fingerprint", "curators"):
         told[fingerprint].append((pk, curators))
     new, current, news_to = [], set(), set[int]()
     for group in _alike(snapshot, domain):
-        for item in review.open_items(Caller(snapshot, min(group), "job"), [domain], {domain.id: elsewhere}):
+        for item in review.open_items(Caller(snapshot, min(group), "job"), [domain]):
             current.add(key := item.fingerprint)
             if untold := group.difference(*(readers.read(curators) for _, curators in told[key])):
                 cause, spelled = _cause(snapshot, item), readers.spell(untold)

@@ -1,6 +1,6 @@
 """The Review: every open item. Those that the rule raises are found here, the rest in `reflection.queue`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import count
 
@@ -13,7 +13,7 @@ from reflection.models import Page
 from reflection.projection import Seen
 from reflection.queries import pages
 from reflection.queue import assets, feedback, sources, structure, unreflected
-from reflection.queue.items import Elsewhere, Item, Row, Scope, in_order, on_page, ranked
+from reflection.queue.items import Item, Row, Scope, in_order, on_page, ranked
 
 
 def too_wide_for(seen: Seen, section: Section) -> list[str]:
@@ -46,14 +46,16 @@ def _too_wide(scope: Scope) -> Iterator[Item]:
         for section in seen.content.sections:
             if wide := too_wide_for(seen, section):
                 shown = seen.sections.get(section.id)
-                details = partial(_too_wide_row, seen, section, wide, scope.asks)
+                named = scope.sources(seen, [one for one in section.sources if one.domain in wide])
+                details = partial(_too_wide_row, seen, section, wide, named, scope.asks)
                 since, state = (shown.at, "") if shown else (caller.now, next(numbers))
                 yield on_page(seen, "source_too_wide", shown, since, state, details)
 
 
-def _too_wide_row(seen: Seen, section: Section, wide: list[str], asks: bool) -> Row:
+def _too_wide_row(
+    seen: Seen, section: Section, wide: list[str], named: Callable[[], list[Row]], asks: bool
+) -> Row:
     caller, world = seen.caller, seen.caller.snapshot
-    views = seen.source_views(source for source in section.sources if source.domain in wide).values()
     shown = section.id in seen.sections
     wanted = shareable(seen, section) if shown and caller.can_be_asked and not seen.page.problem else {}
     known = all(
@@ -66,7 +68,7 @@ def _too_wide_row(seen: Seen, section: Section, wide: list[str], asks: bool) -> 
     )
     note += " Until then the page is held back from the backup." * bool(seen.domain.repo)
     return {
-        "sources": [{key: value for key, value in one._asdict().items() if value} for one in views],
+        "sources": named(),
         "note": note if shown else f"{note} It also awaits the review of a domain that you cannot open.",
         "text": section.text if shown else None,
         "held": bool(seen.domain.repo),
@@ -96,12 +98,9 @@ OF_ENGRAMS = (sources.stale, unreflected.unreflected)
 FINDERS = (*OF_PAGES, *OF_ENGRAMS)
 
 
-def open_items(
-    caller: Caller, domains: Sequence[DomainFacts], elsewhere: dict[int, Elsewhere] | None = None
-) -> list[Item]:
-    """`domains` come from `curated`. Whoever keeps the answer passes the `elsewhere` of its token."""
+def open_items(caller: Caller, domains: Sequence[DomainFacts]) -> list[Item]:
+    """`domains` come from `curated`."""
     scope = Scope(caller, domains)
-    scope.elsewhere = elsewhere or {}
     return in_order(ranked(item for find in FINDERS for item in find(scope))) if domains else []
 
 

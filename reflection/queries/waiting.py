@@ -4,18 +4,19 @@ For each curator it keeps the outline of each domain's items, until that domain,
 changes. An outline is never shown: the items of one screenful are found afresh.
 """
 
+import heapq
 import math
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from operator import itemgetter
 from typing import Any, NamedTuple, cast
 
 from crystalline_web.access.caller import Caller
 from crystalline_web.access.facts import DomainFacts
+from crystalline_web.recent import Recent
 from reflection import too_wide
 from reflection.queries import review
-from reflection.queue import sources
-from reflection.queue.items import Elsewhere, Item, Ranked, Scope, in_order, ranked
+from reflection.queue.items import Item, Ranked, Scope, in_order, ranked
 from reflection.queue.revisions import Kept
 
 # How many curators' outlines are kept at a time.
@@ -32,16 +33,11 @@ class _Sight(NamedTuple):
 
 
 def kept(caller: Caller, name: str) -> Kept[int, Any]:
-    """For what rests on this caller's items. Its tokens come from `states`."""
+    """For what rests on this caller's items. Its tokens are those of `Revisions.all`."""
     opens = tuple(domain.id for domain in caller.engram_domains)
-    by_sight = caller.snapshot.memo.setdefault(name, lru_cache(_CURATORS)(lambda _: Kept()))
+    by_sight = caller.snapshot.memo.setdefault(name, Recent(_CURATORS))
     sight = _Sight(caller.reader, caller.run_domains, opens, too_wide.last_scan())
-    return cast(Callable[[_Sight], Kept[int, Any]], by_sight)(sight)
-
-
-def states(scope: Scope) -> dict[int, tuple[object, Elsewhere]]:
-    """By domain id, all that its items rest on but who looks at them."""
-    return {pk: (scope.revisions.get(pk), outside) for pk, outside in sources.elsewhere(scope).items()}
+    return cast(Recent[Kept[int, Any]], by_sight).get(sight, Kept)
 
 
 def _outlined(scope: Scope, finders: Sequence[Callable[[Scope], Iterator[Item]]]) -> dict[int, list[Item]]:
@@ -56,30 +52,49 @@ def _outlined(scope: Scope, finders: Sequence[Callable[[Scope], Iterator[Item]]]
     return found
 
 
-def _unordered(caller: Caller, domains: Sequence[DomainFacts]) -> list[Ranked]:
-    def look(ids: Collection[int]) -> dict[int, list[Ranked]]:
-        own = kept(caller, "outlines of pages").by_key(
-            ids, scope.page_tokens, lambda ids: _outlined(scope.of(ids), review.OF_PAGES)
-        )
-        changed = scope.of(ids)
-        # A source can change and change back, so the items have to rest on the very state in their token.
-        changed.elsewhere = {pk: tokens[pk][1] for pk in ids}
-        more = _outlined(changed, review.OF_ENGRAMS)
-        return {pk: ranked([*own[pk], *more[pk]]) for pk in ids}
+class Pile(NamedTuple):
+    """Outlines of one domain and one kind, in order."""
 
-    if not domains:
-        return []
-    tokens = states(scope := Scope(caller, domains))
-    return kept(caller, "outlines").of(scope.by_id, tokens, look)
+    what: str
+    blocking: bool
+    items: list[Ranked]
+
+
+def _piled(items: Iterable[Item]) -> list[Pile]:
+    found = defaultdict(list)
+    for one in ranked(items):
+        found[one[1].what, one[1].blocking].append(one)
+    return [Pile(*kind, items) for kind, items in found.items()]
+
+
+def piles(caller: Caller, domains: Sequence[DomainFacts]) -> list[Pile]:
+    def look(ids: Collection[int]) -> dict[int, list[Pile]]:
+        own = kept(caller, "outlines of pages").by_key(
+            ids, scope.revisions.pages, lambda ids: _outlined(scope.of(ids), review.OF_PAGES)
+        )
+        more = _outlined(scope.of(ids), review.OF_ENGRAMS)
+        return {pk: _piled([*own[pk], *more[pk]]) for pk in ids}
+
+    scope = Scope(caller, domains)
+    return kept(caller, "outlines").of(scope.by_id, scope.revisions.all, look) if domains else []
+
+
+def size(of: Iterable[Pile]) -> int:
+    return sum(len(pile.items) for pile in of)
+
+
+def merged(of: Iterable[Pile]) -> Iterator[Item]:
+    """In order, at the cost of only as many as are taken."""
+    yield from (item for _, item in heapq.merge(*(pile.items for pile in of), key=itemgetter(0)))
 
 
 def outlines(caller: Caller, domains: Sequence[DomainFacts]) -> list[Item]:
     """`review.open_items` without titles, headings and details."""
-    return in_order(_unordered(caller, domains))
+    return in_order(one for pile in piles(caller, domains) for one in pile.items)
 
 
 def count(caller: Caller) -> int:
-    return len(_unordered(caller, review.curated(caller)))
+    return size(piles(caller, review.curated(caller)))
 
 
 def in_full(caller: Caller, chosen: Sequence[Item], *, asks: bool = True) -> list[Item]:

@@ -32,10 +32,11 @@ def _advance(domain: Any, **_: Any) -> None:
     revisions.advance(domain.id)
 
 
-def _advance_engrams(domain_id: int, **_: Any) -> None:
+def _advance_engrams(domain_id: int, permalinks: Any, **_: Any) -> None:
     from reflection.queue import revisions
 
     revisions.advance(domain_id, engrams=True)
+    revisions.advance_citing(domain_id, permalinks)
 
 
 def _look_at_files(domain: Any, paths: Any, **_: Any) -> None:

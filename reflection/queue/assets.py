@@ -65,7 +65,7 @@ def assets(scope: Scope) -> Iterator[Item]:
     ):
         linked[domain_id][file].add(page)
     suspects, present = set(marks.marked(scope.domains, Mark.What.LINKS)), {}
-    for domain_id, on_disk in _listings.of(scope.by_id, scope.revisions, _list):
+    for domain_id, on_disk in _listings.of(scope.by_id, scope.revisions.pages, _list):
         domain, links = scope.by_id[domain_id], linked[domain_id]
         hidden = files.withheld_files(scope.caller, domain, on_disk) if on_disk else ()
         present[domain_id] = there = {path.lower(): path for path in on_disk if path not in hidden}

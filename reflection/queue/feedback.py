@@ -1,13 +1,14 @@
 """What people did: their changes to pages and to the pact, and the threads in which they wait."""
 
 import difflib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
 from typing import NamedTuple
 
 from crystalline_web.engrams import sql
 from crystalline_web.errors import Refusal
 from crystalline_web.markup.frontmatter import Document
+from crystalline_web.recent import Recent
 from reflection.format import block, paths, threadfile
 from reflection.format.content import Entry, Section, Thread
 from reflection.projection import Seen
@@ -75,7 +76,7 @@ def changes(scope: Scope) -> Iterator[Item]:
         ]
         if not paths.is_pact(seen.page.path):
             yield from (
-                on_page(seen, one.what, one.section, at, one.state, partial(_change, seen, one))
+                on_page(seen, one.what, one.section, at, one.state, _change(scope, seen, one))
                 for one, at in timed
                 if not _is_asked_about(seen, one.section, at)
             )
@@ -98,15 +99,12 @@ def _is_asked_about(seen: Seen, section: Section, changed_at: float) -> bool:
     )
 
 
-def _change(seen: Seen, change: Difference) -> Row:
-    named = list(filter(seen.may_name, change.section.sources))
-    return {
+def _change(scope: Scope, seen: Seen, change: Difference) -> Callable[[], Row]:
+    sources = scope.sources(seen, named := list(filter(seen.may_name, change.section.sources)))
+    return lambda: {
         "diff": diff(*change.texts),
         "changed_by": _changed_by(seen, change),
-        "sources": [
-            {key: value for key, value in one._asdict().items() if value}
-            for one in seen.source_views(named).values()
-        ],
+        "sources": sources(),
         "hidden_sources": len(change.section.sources) - len(named),
         "checksum": seen.checksum,
     }
@@ -140,7 +138,21 @@ def threads(scope: Scope) -> Iterator[Item]:
         scope.ids,
     )
     for seen in scope.pages([row[0] for row in rows]):
-        yield from (_thread_item(seen, one) for one in seen.threads.values() if one.waiting_on == "agent")
+        yield from _thread_items(seen) if seen.content.traces else _kept_thread_items(seen)
+
+
+def _thread_items(seen: Seen) -> list[Item]:
+    return [_thread_item(seen, one) for one in seen.threads.values() if one.waiting_on == "agent"]
+
+
+_made = Recent[tuple[float, list[Item]]](256)
+
+
+def _kept_thread_items(seen: Seen) -> list[Item]:
+    """A page that draws on no other domain has the same threads for all. One without a time is of now."""
+    now = seen.caller.now
+    then, items = _made.get((seen.domain.name, seen.page), lambda: (now, _thread_items(seen)))
+    return [one._replace(since=now) if one.since == then else one for one in items]
 
 
 @lru_cache(maxsize=4096)

@@ -10,11 +10,13 @@ from crystalline_web import files
 from crystalline_web.access.caller import Caller
 from crystalline_web.access.facts import DomainFacts
 from crystalline_web.engrams import sql
+from crystalline_web.engrams.queries import lookup
 from reflection import store, too_wide
-from reflection.format.content import Section
+from reflection.format.content import Section, Source
 from reflection.judge import Judge
-from reflection.projection import Seen
+from reflection.projection import Seen, States
 from reflection.queue import revisions
+from reflection.queue.revisions import Revisions
 
 Row = dict[str, Any]
 
@@ -104,14 +106,6 @@ def seconds(written: str, otherwise: float) -> float:
         return otherwise
 
 
-class Elsewhere(NamedTuple):
-    """All that a domain's items take from other domains."""
-
-    stale: list[Any]
-    # The cited domains that are gone or cannot be read.
-    away: list[str]
-
-
 class Scope:
     """The domains that one caller curates. Each page is projected once, however many finders want it."""
 
@@ -126,9 +120,9 @@ class Scope:
         """`only` narrows the search to these pages. Without `asks`, a row only says if it has a question."""
         self.caller, self.domains, self._only, self.asks = caller, domains, only, asks
         self.by_id = {domain.id: domain for domain in domains}
-        # By domain id, from a caller that has looked already.
-        self.elsewhere: dict[int, Elsewhere] = {}
         self._seen: dict[int, Seen] = {}
+        self._awaited: list[tuple[Seen, Sequence[Source]]] = []
+        self._states: States = {}
 
     @cached_property
     def ids(self) -> Any:
@@ -136,12 +130,8 @@ class Scope:
         return sql.listed(self.by_id)
 
     @cached_property
-    def revisions(self) -> dict[int, tuple[str, str]]:
+    def revisions(self) -> Revisions:
         return revisions.current()
-
-    @cached_property
-    def page_tokens(self) -> dict[int, str]:
-        return {pk: pages for pk, (pages, _) in self.revisions.items()}
 
     def of(self, ids: Collection[int]) -> Scope:
         """Some of its domains, by the revisions that it has read."""
@@ -152,6 +142,18 @@ class Scope:
     @cached_property
     def judges(self) -> dict[int, Judge]:
         return too_wide.judges(self.caller.snapshot, self.by_id, self.revisions)
+
+    def sources(self, seen: Seen, named: Sequence[Source]) -> Callable[[], list[Row]]:
+        """For a row's details. The first that is shown looks up the sources of all, in one query."""
+
+        def rows() -> list[Row]:
+            awaited, self._awaited = self._awaited, []
+            self._states |= lookup.states(key for page, own in awaited for key in page.engram_keys(own))
+            views = seen.source_views(named, self._states).values()
+            return [{key: value for key, value in one._asdict().items() if value} for one in views]
+
+        self._awaited.append((seen, named))
+        return rows
 
     def covers(self, page: int) -> bool:
         return self._only is None or page in self._only

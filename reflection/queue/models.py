@@ -26,11 +26,12 @@ class Mark(models.Model):
 
 
 class Revision(models.Model):
-    """`token` changes with any page, yes or file of the domain, and `engrams` with any engram."""
+    """What `revisions.Revisions` is made of: `token` is for the pages."""
 
     domain = models.OneToOneField(Domain, models.CASCADE, primary_key=True, related_name="+")
     token = models.CharField(max_length=16)
     engrams = models.CharField(max_length=16, db_default="")
+    cited = models.CharField(max_length=16, db_default="")
 
     def __str__(self) -> str:
         return self.token

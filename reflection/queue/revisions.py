@@ -5,6 +5,9 @@ What is kept says where to look, and the projection still decides.
 
 import secrets
 from collections.abc import Callable, Collection, Mapping
+from functools import lru_cache
+from operator import itemgetter
+from typing import NamedTuple
 
 from crystalline_web.engrams import sql
 from reflection.queue.models import Revision
@@ -24,20 +27,52 @@ def advance(domain_id: int, *, engrams: bool = False) -> None:
     )
 
 
-def current() -> dict[int, tuple[str, str]]:
-    """Each domain's token for its pages, and the one for its engrams."""
-    return {row[0]: row[1:] for row in sql.rows(f"SELECT domain_id, token, engrams FROM {_TABLE}")}
+def advance_citing(domain_id: int, permalinks: Collection[str] | None) -> None:
+    """For the domains whose pages cite these engrams of this domain, or any of them."""
+    which = "" if permalinks is None else f" AND {sql.among('engram')}"
+    sql.rows(
+        f"UPDATE {_TABLE} SET cited = %s WHERE domain_id IN (SELECT domain_id FROM reflection_citation "
+        f"WHERE source = (SELECT name FROM domains_domain WHERE id = %s){which})",
+        *(secrets.token_hex(8), domain_id, *([] if permalinks is None else [sql.listed(permalinks)])),
+    )
+
+
+class Revisions(NamedTuple):
+    """Tokens by domain id."""
+
+    # These change with a page, a yes or a file, and so do all the others.
+    pages: Tokens
+    # Also with an engram of the domain.
+    own: Tokens
+    # Also with an engram of another domain that a page cites, and as that domain's folder goes or comes back.
+    cited: Tokens
+    # With any of that.
+    all: Tokens
+
+
+def current() -> Revisions:
+    """Most requests ask, some several times, so it is fetched as one text."""
+    joined = "string_agg" if sql.is_postgres() else "group_concat"
+    line = "domain_id || ':' || token || ':' || engrams || ':' || cited"
+    return _parsed(sql.rows(f"SELECT {joined}({line}, ' ') FROM {_TABLE}")[0][0] or "")
+
+
+@lru_cache(maxsize=2)
+def _parsed(text: str) -> Revisions:
+    rows = {int(pk): tokens for pk, *tokens in (line.split(":") for line in text.split())}
+    columns = itemgetter(0), itemgetter(0, 1), itemgetter(0, 2), itemgetter(0, 1, 2)
+    return Revisions(*({pk: pick(tokens) for pk, tokens in rows.items()} for pick in columns))
 
 
 def steadily[Found, Answer](look: Callable[[], Found], use: Callable[[Found], Answer]) -> Answer:
-    """`use(look())`, done again when a write in the meantime has changed what `look` finds.
+    """`use(look())`, done again when a page write in the meantime has changed what `look` finds.
 
     Readers hold no lock, so each of their queries may meet another state.
     """
-    tokens, found = current(), look()
+    tokens, found = current().pages, look()
     while True:
         answer, before = use(found), tokens
-        if (tokens := current()) == before or (again := look()) == found:
+        if (tokens := current().pages) == before or (again := look()) == found:
             return answer
         found = again
 

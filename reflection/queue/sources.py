@@ -9,11 +9,8 @@ from crystalline_web.engrams import sql
 from reflection import too_wide
 from reflection.format.content import Section
 from reflection.projection import Seen
-from reflection.queue.items import Elsewhere, Item, Row, Scope, on_page
+from reflection.queue.items import Item, Row, Scope, on_page
 from reflection.queue.revisions import Kept
-
-# A citing domain's id, and the name of the domain that it cites.
-_Pair = tuple[int, str]
 
 
 class _Stale(NamedTuple):
@@ -34,70 +31,49 @@ class _Stale(NamedTuple):
         return spelled | ({"domain": self.domain} if self.domain else {})
 
 
-def _stale(home: str, citing: Collection[int], sources: Collection[str]) -> list[Any]:
-    return sql.rows(
+def _stale(ids: Collection[int], *, own: bool) -> dict[int, list[Any]]:
+    found = defaultdict(list)
+    for row in sql.rows(
         "SELECT c.domain_id, c.page_id, c.section, c.source, c.engram, e.title, e.checksum, e.retired, "
         "e.changed_at FROM reflection_citation c LEFT JOIN domains_domain d ON d.name = c.source "
-        f"LEFT JOIN engrams_engram e ON e.domain_id = {home} AND e.permalink = c.engram "
-        f"WHERE {sql.among('c.domain_id')} AND {sql.among('c.source')} "
+        f"LEFT JOIN engrams_engram e ON e.domain_id = {'c.domain_id' if own else 'd.id'} "
+        f"AND e.permalink = c.engram WHERE {sql.among('c.domain_id')} AND c.source {'=' if own else '>'} '' "
         "AND (e.id IS NULL OR e.retired OR e.checksum != c.checksum)",
-        *(sql.listed(citing), sql.listed(sources)),
-    )
-
-
-def _own_stale(ids: Collection[int]) -> dict[int, list[Any]]:
-    found = defaultdict(list)
-    for row in _stale("c.domain_id", ids, [""]):
+        sql.listed(ids),
+    ):
         found[row[0]].append(row)
     return found
 
 
-def _foreign_stale(pairs: Collection[_Pair]) -> dict[_Pair, list[Any]]:
-    citing, alike, found = defaultdict(list), defaultdict(list), defaultdict(list)
-    for pk, name in pairs:
-        citing[name].append(pk)
-    for name, ids in citing.items():
-        alike[tuple(ids)].append(name)
-    for group, names in alike.items():
-        for row in _stale("d.id", group, names):
-            found[row[0], row[3]].append(row)
-    return found
+_own, _foreign, _cited = Kept[int, Any](), Kept[int, Any](), Kept[int, str]()
 
 
-_own, _foreign, _by_pair = Kept[int, Any](), Kept[int, Any](), Kept[_Pair, Any]()
-_cited = Kept[int, str]()
+def _stale_rows(scope: Scope) -> list[Any]:
+    # A name can pass to another domain.
+    names = hash(tuple((name, one.id) for name, one in scope.caller.snapshot.domains.items()))
+    tokens = {pk: (scope.revisions.cited.get(pk), names) for pk in scope.by_id}
+    own = _own.of(scope.by_id, scope.revisions.own, partial(_stale, own=True))
+    return own + _foreign.of(scope.by_id, tokens, partial(_stale, own=False))
 
 
-def elsewhere(scope: Scope) -> dict[int, Elsewhere]:
+def _away(scope: Scope) -> set[str]:
+    """The cited domains that are gone or cannot be read."""
+
     def names(ids: Collection[int]) -> dict[int, list[str]]:
         return {
-            pk: sorted({name for one in sections for name, _ in one.trace.draws_on})
+            pk: list({name for one in sections for name, _ in one.trace.draws_on})
             for pk, sections in too_wide.foreign(ids, scope.revisions).items()
         }
 
-    def stale_rows(ids: Collection[int]) -> dict[int, list[Any]]:
-        """An engram moves the token of every domain that cites its own, but of only one of their pairs."""
-        pairs = {
-            (pk, name): (scope.page_tokens.get(pk), by_name.get(name)) for pk in ids for name in cited[pk]
-        }
-        found = _by_pair.by_key(pairs, pairs, _foreign_stale)
-        return {pk: [row for name in cited[pk] for row in found[pk, name]] for pk in ids}
-
-    domains, cited = scope.caller.snapshot.domains, _cited.by_key(scope.by_id, scope.revisions, names)
-    by_name = {name: (one.id, scope.revisions.get(one.id, ("", ""))[1]) for name, one in domains.items()}
-    tokens = {pk: (scope.page_tokens.get(pk), *map(by_name.get, names)) for pk, names in cited.items()}
-    rows = _foreign.by_key(scope.by_id, tokens, stale_rows)
+    cited, domains = set(_cited.of(scope.by_id, scope.revisions.pages, names)), scope.caller.snapshot.domains
     unread = {pk for (pk,) in sql.rows("SELECT domain_id FROM engrams_folder WHERE unavailable > ''")}
-    there = {name for name, domain in domains.items() if domain.id not in unread}
-    return {pk: Elsewhere(rows[pk], [name for name in cited[pk] if name not in there]) for pk in cited}
+    return {name for name in cited if name not in domains or domains[name].id in unread}
 
 
 def stale(scope: Scope) -> Iterator[Item]:
     """A source in a domain that the caller may not open raises nothing, whatever happens to it."""
-    outside = (scope.elsewhere or elsewhere(scope)).values()
-    away = set(filter(scope.caller.may_open, {name for one in outside for name in one.away}))
-    rows = _own.of(scope.by_id, scope.revisions, _own_stale)
-    rows += [row for one in outside for row in one.stale]
+    away = set(filter(scope.caller.may_open, _away(scope)))
+    rows = [row for row in _stale_rows(scope) if scope.covers(row[1])]
     named = {name for name in {row[3] for row in rows} - away if not name or scope.caller.may_open(name)}
     found: dict[int, dict[tuple[str, str], list[_Stale]]] = defaultdict(lambda: defaultdict(list))
     for _, page, section, *facts in rows:

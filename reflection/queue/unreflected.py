@@ -68,7 +68,7 @@ def unreflected(scope: Scope) -> Iterator[Item]:
         {page.domain_id for page in store.by_ids(unseen).values()} & scope.by_id.keys() if unseen else set()
     )
     whole = [pk for pk in scope.by_id if pk not in partly]
-    found = _for_those_who_see_all.of(whole, scope.revisions, _folders)
+    found = _for_those_who_see_all.of(whole, scope.revisions.own, _folders)
     for folders in _folders(partly, [one.row for one in withheld], untrusted).values() if partly else ():
         found += folders
     for one in found:

@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 from urllib.parse import quote
 
@@ -23,6 +23,7 @@ from crystalline_web.markup.html.diff import word_diff
 from reflection import projection
 from reflection.format import threadfile
 from reflection.queries import review, waiting
+from reflection.queries.waiting import Pile
 from reflection.queue.items import Item, Row
 from reflection.suggestions import queries as suggestions
 
@@ -46,21 +47,23 @@ def queue(request: Request, domain: str = "") -> HttpResponse:
     if not (domains := review.curated(caller, [domain] if domain else [])) and domain:
         caller.writable_page_domain(domain, PageRight.CURATE)
     # In each group, the items that block and then the others.
-    sorted_out: dict[str, tuple[list[Item], list[Item]]] = {name: ([], []) for name in _GROUPS}
-    for item in waiting.outlines(caller, domains):
-        sorted_out[_GROUP_OF[item.what]][not item.blocking].append(item)
-    items, groups = list(chain.from_iterable(chain(*sorted_out.values()))), defaultdict(list)
+    sorted_out: dict[str, tuple[list[Pile], list[Pile]]] = {name: ([], []) for name in _GROUPS}
+    for pile in (piles := waiting.piles(caller, domains)):
+        sorted_out[_GROUP_OF[pile.what]][not pile.blocking].append(pile)
+    total, groups = waiting.size(piles), defaultdict(list)
+    items = chain.from_iterable(map(waiting.merged, chain(*sorted_out.values())))
+    chosen = list(islice(items, min((page - 1) * _PER_PAGE, total), min(page * _PER_PAGE, total)))
     back = quote(request.path) + f"?page={page}" * (page > 1)
-    for item in waiting.in_full(caller, items[(page - 1) * _PER_PAGE : page * _PER_PAGE], asks=False):
+    for item in waiting.in_full(caller, chosen, asks=False):
         groups[_GROUP_OF[item.what]].append(_card(caller, item, back))
     context = {
         "domain": domain,
         "curates": bool(domains),
         "menu": _menu(domain, tuple(one.name for one in (review.curated(caller) if domain else domains))),
-        "groups": [(name, sum(map(len, sorted_out[name])), shown) for name, shown in groups.items()],
-        "total": len(items),
+        "groups": [(name, waiting.size(chain(*sorted_out[name])), shown) for name, shown in groups.items()],
+        "total": total,
         "page": page,
-        "more": page * _PER_PAGE < len(items),
+        "more": page * _PER_PAGE < total,
     }
     return render(request, "reflection/review.html", context)
 

@@ -63,7 +63,7 @@ def test_it_finds_what_the_texts_hold_now(table, steps, condition, scopes, witho
     assert (selection.ids(condition), selection.ids(condition, 2)) == (expected, expected[:2])
     assert (selection.count(condition), selection.count(condition, 2)) == (len(expected), len(expected[:2]))
     assert selection.ids(condition, 2, ["oat"]) == [one for one in expected if "oat" in texts[one]][:2]
-    assert [(text.id, text.body.split()) for text in selection.fetch(expected)] == [
+    assert [(text.id, text.body.split()) for text in selection.fetch(expected, limit=20)] == [
         (one, texts[one]) for one in expected
     ]
 

@@ -20,7 +20,7 @@ from reflection.judge import Judge
 from reflection.models import Yes
 from reflection.projection import Seen
 from reflection.queries import pages, review, search, typing_ahead, waiting
-from reflection.queue import queries, revisions, sources
+from reflection.queue import queries, revisions
 from reflection.tasks import scan
 from tests.club import ENGRAMS, manifest_text
 from tests.queue.scene import put_engram, queue, whats
@@ -119,7 +119,7 @@ def test_a_source_that_changes_during_a_look_and_back_leaves_no_item(club, meanw
         put_engram(club, "dune-sequels.md", "Dune sequels", body, "sci-fi")
 
     shared(club.agent("chair"), sources={"Paperback": ["sci-fi:dune-sequels"]})
-    meanwhile(sources, "elsewhere", lambda: sequels("Six by now."))
+    meanwhile(revisions, "current", lambda: sequels("Six by now."))
     queries.summary(club.agent("chair"), "club")
     sequels(ENGRAMS["sci-fi"]["Dune sequels"])
     assert "source_changed" not in queries.summary(club.agent("chair"), "club")["whats"]
@@ -226,7 +226,7 @@ def test_a_source_that_changes_during_a_sweep_and_back_is_no_news(club, meanwhil
         return set(ReviewItem.objects.filter(domain__name="club").values_list("fingerprint", flat=True))
 
     shared(club.agent("chair"), sources={"Paperback": ["sci-fi:dune-sequels"]})
-    meanwhile(sources, "elsewhere", lambda: sequels("Six by now."))
+    meanwhile(revisions, "current", lambda: sequels("Six by now."))
     sweep(club.owner.domain("club").id)
     sequels(ENGRAMS["sci-fi"]["Dune sequels"])
     sweep(club.owner.domain("club").id)

@@ -41,10 +41,11 @@ class Selection(ABC):
         """In SQL, a row's id, and the rows of the ids in one parameter, up to within a WHERE."""
 
     def fetch(self, ids: list[int], phrases: Collection[str] = (), limit: int | None = None) -> list[Stored]:
-        """Newest first. The ids come from this selection."""
+        """The ids come from this selection. With a limit, the newest first."""
         key, source = self._with_ids()
         holds, parameters = holding(phrases)
-        statement = f"SELECT {key}, {COLUMNS} FROM {source}{holds} ORDER BY 1 DESC{limited(limit)}"
+        statement = f"SELECT {key}, {COLUMNS} FROM {source}{holds}"
+        statement += f" ORDER BY 1 DESC{limited(limit)}" * bool(limit)
         return list(map(Stored._make, sql.rows(statement, sql.listed(ids), *parameters))) if ids else []
 
     def in_first_scopes(self, how_many: int) -> Selection:
