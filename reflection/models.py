@@ -78,6 +78,8 @@ class ThreadRow(models.Model):
     page = models.ForeignKey(Page, models.CASCADE, related_name="+")
     thread = models.TextField(db_index=True)
     waiting_on = models.CharField(max_length=6, blank=True)
+    # The names of the people who wrote in it, as a JSON list.
+    people = models.TextField(db_default="[]")
 
     def __str__(self) -> str:
         return self.thread

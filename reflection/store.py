@@ -1,5 +1,6 @@
 """The rows of a page's index. Whoever changes them holds the write lock."""
 
+import json
 import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -134,10 +135,13 @@ def _save_parts(domain: DomainFacts, page: int, old: Content, new: Content) -> N
         rows = _save_sections(domain, page, new)
         _save_citations(domain, page, old, new, rows)
         _save_links(domain, page, old, new)
-    waiting = [(page, thread.id, thread.waiting_on) for thread in new.threads]
-    if waiting != [(page, thread.id, thread.waiting_on) for thread in old.threads]:
+    if (threads := _thread_rows(page, new)) != _thread_rows(page, old):
         sql.rows(f"DELETE FROM {ThreadRow._meta.db_table} WHERE page_id = %s", page)
-        sql.insert(ThreadRow._meta.db_table, "page_id, thread, waiting_on", waiting)
+        sql.insert(ThreadRow._meta.db_table, "page_id, thread, waiting_on, people", threads)
+
+
+def _thread_rows(page: int, content: Content) -> list[tuple[int, str, str, str]]:
+    return [(page, one.id, one.waiting_on, json.dumps(one.people)) for one in content.threads]
 
 
 def _save_sections(domain: DomainFacts, page: int, new: Content) -> dict[str, int]:

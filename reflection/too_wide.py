@@ -4,7 +4,6 @@ from collections.abc import Collection
 from typing import Any, NamedTuple, cast
 
 from crystalline_web.access.facts import Snapshot
-from crystalline_web.engrams import sql
 from reflection import clearing
 from reflection.clearing import Cited
 from reflection.judge import Judge
@@ -26,14 +25,9 @@ def foreign(ids: Collection[int], revisions: Revisions) -> dict[int, list[Cited]
     return _foreign.by_key(ids, revisions.pages, clearing.cited)
 
 
-def last_scan() -> str:
-    """A scan widens clearances, and moves neither the epoch nor a revision."""
-    return "".join(epoch for (epoch,) in sql.rows("SELECT epoch FROM reflection_scanned"))
-
-
-def kept(snapshot: Snapshot, name: str) -> Kept[int, Any]:
+def kept(snapshot: Snapshot, name: str, revisions: Revisions) -> Kept[int, Any]:
     """It lasts until the readers change, or a scan takes them in."""
-    return cast(Kept[int, Any], snapshot.memo.setdefault((name, last_scan()), Kept()))
+    return cast(Kept[int, Any], snapshot.memo.setdefault((name, revisions.scan), Kept()))
 
 
 def judges(snapshot: Snapshot, ids: Collection[int], revisions: Revisions) -> dict[int, Judge]:
@@ -42,7 +36,9 @@ def judges(snapshot: Snapshot, ids: Collection[int], revisions: Revisions) -> di
     def look(ids: Collection[int]) -> dict[int, list[Judge]]:
         return {pk: [Judge(snapshot, snapshot.domains_by_id[pk])] for pk in ids}
 
-    return {judge.domain.id: judge for judge in kept(snapshot, "judges").of(ids, revisions.pages, look)}
+    return {
+        judge.domain.id: judge for judge in kept(snapshot, "judges", revisions).of(ids, revisions.pages, look)
+    }
 
 
 def sections(snapshot: Snapshot, ids: Collection[int], revisions: Revisions) -> list[Wide]:
@@ -53,4 +49,4 @@ def sections(snapshot: Snapshot, ids: Collection[int], revisions: Revisions) -> 
             for pk, judge in judges(snapshot, ids, revisions).items()
         }
 
-    return kept(snapshot, "too wide").of(ids, revisions.pages, look)
+    return kept(snapshot, "too wide", revisions).of(ids, revisions.pages, look)

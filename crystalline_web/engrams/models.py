@@ -48,6 +48,7 @@ class Engram(models.Model):
             # With all that tells whether a citation is still current.
             models.Index(fields=["domain", "permalink", "checksum", "retired"], name="engram_as_cited"),
             models.Index(fields=["domain", "changed_at", "id"], name="engram_by_recency"),
+            models.Index(fields=["changed_at", "id", "domain"], name="engram_by_recency_anywhere"),
         ]
 
     def __str__(self) -> str:

@@ -153,6 +153,10 @@ class Thread:
             return ""
         return "agent" if self.entries[-1].author_kind == "person" else "people"
 
+    @property
+    def people(self) -> list[str]:
+        return sorted({entry.author for entry in self.entries if entry.author_kind == "person"})
+
     @classmethod
     def load(cls, data: dict[str, Any]) -> Thread:
         entries = tuple(Entry(*entry) for entry in data["entries"])

@@ -206,6 +206,8 @@ def _new_in_reviews(
     }
     if not spans:
         return {}
-    states = revisions.current().all
-    tokens = {pk: (span, states.get(pk)) for pk, span in spans.items()}
-    return waiting.kept(caller, "inbox").by_key(spans, tokens, lambda ids: {pk: still_open(pk) for pk in ids})
+    now = revisions.current()
+    tokens = {pk: (span, now.all.get(pk)) for pk, span in spans.items()}
+    return waiting.kept(caller, "inbox", now).by_key(
+        spans, tokens, lambda ids: {pk: still_open(pk) for pk in ids}
+    )

@@ -31,7 +31,7 @@ def sweep(domain_id: int | None = None) -> None:
     scope = Scope(owner, list(filter(folder.is_served, chosen)))
     too_old = {one.id for one in snapshot.domains.values() if rule.is_outdated(snapshot, one, owner.now)}
     tokens = {pk: (scope.revisions.all.get(pk), too_old) for pk in scope.by_id}
-    too_wide.kept(snapshot, "swept").by_key(tokens, tokens, look)
+    too_wide.kept(snapshot, "swept", scope.revisions).by_key(tokens, tokens, look)
 
 
 def _sweep(snapshot: Snapshot, domain: DomainFacts) -> None:

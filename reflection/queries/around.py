@@ -58,17 +58,11 @@ def answered(caller: Caller) -> list[tuple[str, Placed]]:
         mine = [(entry.author, entry.author_kind) == (caller.name, "person") for entry in thread.entries]
         return thread.status == "open" and any(mine) and not mine[-1]
 
-    # As a condition, the name would be looked for in every page by PostgreSQL.
+    spoke = f"SELECT page_id FROM reflection_threadrow WHERE waiting_on > '' AND {sql.contains('people')}"
     candidates = sql.rows(
-        f"SELECT id, revision, {sql.contains('content')} FROM reflection_page "
-        "WHERE id IN (SELECT page_id FROM reflection_threadrow WHERE waiting_on > '')",
-        f'{json.dumps(caller.name)},"person"',
+        f"SELECT id, revision FROM reflection_page WHERE id IN ({spoke})", json.dumps(caller.name)
     )
-    ids = [
-        pk
-        for pk, revision, spoke in candidates
-        if spoke and any(map(is_my_turn, store.content(pk, revision).threads))
-    ]
+    ids = [pk for pk, revision in candidates if any(map(is_my_turn, store.content(pk, revision).threads))]
     found = [
         (seen.title, Placed(seen.domain.name, seen.page.path, thread))
         for seen in pages.seen_pages(caller, ids)

@@ -44,8 +44,10 @@ def _too_wide(scope: Scope) -> Iterator[Item]:
         # Withheld sections have no id to tell their items apart by.
         numbers = map(str, count(1))
         for section in seen.content.sections:
-            if wide := too_wide_for(seen, section):
-                shown = seen.sections.get(section.id)
+            shown = seen.sections.get(section.id)
+            if scope.wants(seen.page.id, shown.id if shown else None) and (
+                wide := too_wide_for(seen, section)
+            ):
                 named = scope.sources(seen, [one for one in section.sources if one.domain in wide])
                 details = partial(_too_wide_row, seen, section, wide, named, scope.asks)
                 since, state = (shown.at, "") if shown else (caller.now, next(numbers))

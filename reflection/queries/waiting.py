@@ -14,10 +14,9 @@ from typing import Any, NamedTuple, cast
 from crystalline_web.access.caller import Caller
 from crystalline_web.access.facts import DomainFacts
 from crystalline_web.recent import Recent
-from reflection import too_wide
 from reflection.queries import review
 from reflection.queue.items import Item, Ranked, Scope, in_order, ranked
-from reflection.queue.revisions import Kept
+from reflection.queue.revisions import Kept, Revisions
 
 # How many curators' outlines are kept at a time.
 _CURATORS = 64
@@ -32,11 +31,11 @@ class _Sight(NamedTuple):
     scan: str
 
 
-def kept(caller: Caller, name: str) -> Kept[int, Any]:
+def kept(caller: Caller, name: str, revisions: Revisions) -> Kept[int, Any]:
     """For what rests on this caller's items. Its tokens are those of `Revisions.all`."""
     opens = tuple(domain.id for domain in caller.engram_domains)
     by_sight = caller.snapshot.memo.setdefault(name, Recent(_CURATORS))
-    sight = _Sight(caller.reader, caller.run_domains, opens, too_wide.last_scan())
+    sight = _Sight(caller.reader, caller.run_domains, opens, revisions.scan)
     return cast(Recent[Kept[int, Any]], by_sight).get(sight, Kept)
 
 
@@ -69,14 +68,16 @@ def _piled(items: Iterable[Item]) -> list[Pile]:
 
 def piles(caller: Caller, domains: Sequence[DomainFacts]) -> list[Pile]:
     def look(ids: Collection[int]) -> dict[int, list[Pile]]:
-        own = kept(caller, "outlines of pages").by_key(
+        own = kept(caller, "outlines of pages", scope.revisions).by_key(
             ids, scope.revisions.pages, lambda ids: _outlined(scope.of(ids), review.OF_PAGES)
         )
         more = _outlined(scope.of(ids), review.OF_ENGRAMS)
         return {pk: _piled([*own[pk], *more[pk]]) for pk in ids}
 
+    if not domains:
+        return []
     scope = Scope(caller, domains)
-    return kept(caller, "outlines").of(scope.by_id, scope.revisions.all, look) if domains else []
+    return kept(caller, "outlines", scope.revisions).of(scope.by_id, scope.revisions.all, look)
 
 
 def size(of: Iterable[Pile]) -> int:
@@ -103,6 +104,6 @@ def in_full(caller: Caller, chosen: Sequence[Item], *, asks: bool = True) -> lis
     for finder in {one.finder for one in chosen}:
         own = [one for one in chosen if one.finder == finder]
         domains = review.curated(caller, [one.domain for one in own])
-        scope = Scope(caller, domains, {one.page for one in own}, asks=asks)
+        scope = Scope(caller, domains, {(one.page, one.section) for one in own}, asks=asks)
         found |= {item.identity: item for item in review.FINDERS[finder](scope)}
     return [found[one.identity] for one in chosen if one.identity in found]

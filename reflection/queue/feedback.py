@@ -78,7 +78,7 @@ def changes(scope: Scope) -> Iterator[Item]:
             yield from (
                 on_page(seen, one.what, one.section, at, one.state, _change(scope, seen, one))
                 for one, at in timed
-                if not _is_asked_about(seen, one.section, at)
+                if scope.wants(seen.page.id, one.section.id) and not _is_asked_about(seen, one.section, at)
             )
         elif timed:
             parts = [one for one, _ in timed]

@@ -113,12 +113,16 @@ class Scope:
         self,
         caller: Caller,
         domains: Sequence[DomainFacts],
-        only: Collection[int] | None = None,
+        only: Collection[tuple[int, str | None]] | None = None,
         *,
         asks: bool = True,
     ) -> None:
-        """`only` narrows the search to these pages. Without `asks`, a row only says if it has a question."""
+        """`only` narrows the search to these pages and sections.
+
+        Without `asks`, a row only says if it has a question.
+        """
         self.caller, self.domains, self._only, self.asks = caller, domains, only, asks
+        self._only_pages = None if only is None else {page for page, _ in only}
         self.by_id = {domain.id: domain for domain in domains}
         self._seen: dict[int, Seen] = {}
         self._awaited: list[tuple[Seen, Sequence[Source]]] = []
@@ -156,7 +160,11 @@ class Scope:
         return rows
 
     def covers(self, page: int) -> bool:
-        return self._only is None or page in self._only
+        return self._only_pages is None or page in self._only_pages
+
+    def wants(self, page: int, section: str | None) -> bool:
+        """A finder may pass over the items of a section that is not wanted."""
+        return self._only is None or (page, section) in self._only
 
     def pages(self, ids: Collection[int]) -> list[Seen]:
         return self.projected(list(filter(self.covers, ids)))

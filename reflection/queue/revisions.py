@@ -48,20 +48,26 @@ class Revisions(NamedTuple):
     cited: Tokens
     # With any of that.
     all: Tokens
+    # One for all domains. A scan widens clearances, and moves neither the epoch nor any other token.
+    scan: str
 
 
 def current() -> Revisions:
     """Most requests ask, some several times, so it is fetched as one text."""
     joined = "string_agg" if sql.is_postgres() else "group_concat"
     line = "domain_id || ':' || token || ':' || engrams || ':' || cited"
-    return _parsed(sql.rows(f"SELECT {joined}({line}, ' ') FROM {_TABLE}")[0][0] or "")
+    scan = "(SELECT max(epoch) FROM reflection_scanned)"
+    return _parsed(*sql.rows(f"SELECT {joined}({line}, ' '), {scan} FROM {_TABLE}")[0])
 
 
 @lru_cache(maxsize=2)
-def _parsed(text: str) -> Revisions:
-    rows = {int(pk): tokens for pk, *tokens in (line.split(":") for line in text.split())}
-    columns = itemgetter(0), itemgetter(0, 1), itemgetter(0, 2), itemgetter(0, 1, 2)
-    return Revisions(*({pk: pick(tokens) for pk, tokens in rows.items()} for pick in columns))
+def _parsed(text: str | None, scan: str | None) -> Revisions:
+    rows = {int(pk): tokens for pk, *tokens in (line.split(":") for line in (text or "").split())}
+
+    def of(*columns: int) -> Tokens:
+        return dict(zip(rows, map(itemgetter(*columns), rows.values()), strict=True))
+
+    return Revisions(of(0), of(0, 1), of(0, 2), of(0, 1, 2), scan or "")
 
 
 def steadily[Found, Answer](look: Callable[[], Found], use: Callable[[Found], Answer]) -> Answer:

@@ -50,7 +50,7 @@ def home(request: Request) -> HttpResponse:
     context = {
         "domains": domains,
         "pages": [one for one in pages.recent(caller, 30) if not paths.is_pact(one.path)][:8],
-        "engrams": listing.recent(caller, timeframe="30d", limit=5)["engrams"],
+        "engrams": listing.recent(caller, timeframe="30d", limit=5, counted=False)["engrams"],
         "answered": answered,
         "to_review": waiting.count(caller) if caller.curates_any else 0,
     }

@@ -25,6 +25,9 @@ _WIDTH = 2048
 # Without the four that say its length.
 _BYTES = "substr(bit_send({}), 5)"
 
+# The subquery hides how many tokens there are. For hundreds, the planner would rather read the whole table.
+_LISTED = "token = ANY((SELECT %s::text[])::text[])"
+
 # A set of ids: for each block, an integer with their bits.
 type _Bits = dict[int, int]
 
@@ -52,6 +55,7 @@ def convert(table: str) -> None:
         _create_postings(table)
         for (block,) in sql.rows(f"SELECT DISTINCT rowid / {_WIDTH} FROM {table} ORDER BY 1"):
             _flip(table, range(block * _WIDTH, (block + 1) * _WIDTH), [])
+        sql.rows(f"ANALYZE {table}, {table}_postings")
 
 
 def replace(table: str, old: Collection[tuple[int, int]], new: Sequence[Analysed]) -> None:
@@ -97,17 +101,20 @@ class Matching(Selection):
         found = sum(map(int.bit_count, self._matches(condition).values()))
         return min(found, at_most or found)
 
+    def expect(self, condition: Condition) -> None:
+        if unknown := set(_tokens_in(condition)) - self._known.keys():
+            self._known |= {token: {} for token in unknown}
+            statement = f"SELECT token, block, {_BYTES.format('bits')} FROM {self.table}_postings"
+            for token, block, bits in sql.rows(f"{statement} WHERE {_LISTED}", list(unknown)):
+                self._known[token][block] = int.from_bytes(bits)
+
     def _with_ids(self) -> tuple[str, str]:
         return "rowid", f"{self.table} WHERE {sql.among('rowid')}"
 
     def _matches(self, condition: Condition) -> _Bits:
         if not condition:
             return self._seen
-        if unknown := set(_tokens_in(condition)) - self._known.keys():
-            self._known |= {token: {} for token in unknown}
-            statement = f"SELECT token, block, {_BYTES.format('bits')} FROM {self.table}_postings"
-            for token, block, bits in sql.rows(f"{statement} WHERE {sql.among('token')}", list(unknown)):
-                self._known[token][block] = int.from_bytes(bits)
+        self.expect(condition)
         found = self._meeting(condition)
         return found and _both(found, self._seen)
 
@@ -117,7 +124,7 @@ class Matching(Selection):
 
     @cached_property
     def _seen(self) -> _Bits:
-        seen = self._any(sql.among("token"), list(map(tokens.scope, self.scopes)))
+        seen = self._any(_LISTED, list(map(tokens.scope, self.scopes)))
         for hidden in self.without:
             block, place = divmod(hidden, _WIDTH)
             seen[block] = seen.get(block, 0) & ~(1 << place)

@@ -99,6 +99,7 @@ def _gather(
     selection: Selection, tiers: list[All], wanted: int, phrases: Collection[str], keep: Keep | None
 ) -> tuple[int, list[int]]:
     """How many match, and the first `wanted` of them by tier."""
+    selection.expect(Either(tiers))
     # What the index cannot decide is decided once, for all matches, and not again for each tier.
     if sifted := bool(keep or phrases):
         matches = selection.ids(tiers[-1], phrases=phrases)

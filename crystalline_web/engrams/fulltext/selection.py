@@ -36,6 +36,9 @@ class Selection(ABC):
     @abstractmethod
     def count(self, condition: Condition, at_most: int | None = None) -> int: ...
 
+    def expect(self, condition: Condition) -> None:  # noqa: B027
+        """Its parts will be asked for, so an index may fetch what they need in one go."""
+
     @abstractmethod
     def _with_ids(self) -> tuple[str, str]:
         """In SQL, a row's id, and the rows of the ids in one parameter, up to within a WHERE."""

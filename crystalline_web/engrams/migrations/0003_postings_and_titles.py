@@ -1,6 +1,6 @@
 from itertools import batched
 
-from django.db import migrations
+from django.db import migrations, models
 
 from crystalline_web.engrams import sql
 from crystalline_web.engrams.fulltext import Table, fragments
@@ -22,4 +22,8 @@ class Migration(migrations.Migration):
     operations = [
         migrations.RunPython(Table("engrams_search").convert),
         migrations.RunPython(add_titles, TITLES.drop),
+        migrations.AddIndex(
+            model_name="engram",
+            index=models.Index(fields=["changed_at", "id", "domain"], name="engram_by_recency_anywhere"),
+        ),
     ]

@@ -105,7 +105,9 @@ def recent(
     *,
     limit: int = 50,
     page: int = 1,
+    counted: bool = True,
 ) -> dict[str, Any]:
+    """Unless they are `counted`, the answer has the engrams alone."""
     offset = paging.offset(page, limit, LONG_PAGE)
     source = f"FROM engrams_engram WHERE {sql.among('domain_id')} AND changed_at >= %s"
     parameters = [
@@ -128,6 +130,8 @@ def recent(
         | dict(zip(("permalink", "title", "path", "type", "status", "recorded_at"), rest, strict=True))
         for domain_id, changed_at, *rest in rows
     ]
+    if not counted:
+        return {"engrams": engrams}
     total = sql.rows(f"SELECT count(*) {source}", *parameters)[0][0]
     return {"timeframe": timeframe, **paging.paged(total, page, limit, len(engrams)), "engrams": engrams}
 
