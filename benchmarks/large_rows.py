@@ -93,8 +93,11 @@ def call(who: str, tool: str, /, **arguments: Any) -> Any:
 
 def _main(words: list[str], engrams: list[tuple[str, str]]) -> Iterator[Row]:
     """Those with a target. Each call asks for another page, engram or word, the common words most often."""
+    from django.db.models import Count
+
     from crystalline_web.access.actions import leases
     from crystalline_web.access.caller import Caller
+    from reflection.models import Citation
 
     def get(label: str, who: str, url: Callable[[int], str], before: Callable[[int], object] = bool) -> Row:
         return Row(label, lambda n: send(who, "GET", url(n)), READ, before)
@@ -104,6 +107,11 @@ def _main(words: list[str], engrams: list[tuple[str, str]]) -> Iterator[Row]:
 
     def engram(number: int) -> None:
         call("chair", "write_engram", domain=SHARED, title="Scratch", content=str(number), overwrite=True)
+
+    def source(number: int) -> None:
+        cited = Citation.objects.filter(source=SHARED).values("engram").annotate(times=Count("id"))
+        named = {"domain": SHARED, "identifier": cited.latest("times", "engram")["engram"]}
+        call("chair", "edit_engram", **named, operation="append", content=str(number))
 
     def lease(_: int) -> None:
         taken = leases.take_lease(Caller.owner(), SHARED, "evolve")
@@ -141,6 +149,7 @@ def _main(words: list[str], engrams: list[tuple[str, str]]) -> Iterator[Row]:
     yield get("Review: all domains", "chair", lambda _: "/review")
     yield get("Review: all domains, after a write", "chair", lambda _: "/review", write)
     yield get("Review: all domains, after an engram", "chair", lambda _: "/review", engram)
+    yield get("Review: all domains, after the most cited engram", "chair", lambda _: "/review", source)
     yield get("Review: all domains, after a lease", "chair", lambda _: "/review", lease)
     yield get("search: Fluid, after a lease", "member", lambda n: f"/search?q={words[n]}", lease)
     yield get("Review: the count in the sidebar", "chair", lambda _: "/review/count")

@@ -13,3 +13,9 @@ class Recent[Value]:
         if not (held := self._holder(key)):
             held.append(make())
         return held[0]
+
+    def put(self, key: Hashable, value: Value) -> None:
+        self.get(key, lambda: value)
+
+    def __contains__(self, key: Hashable) -> bool:
+        return bool(self._holder(key))

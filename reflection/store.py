@@ -2,12 +2,13 @@
 
 import json
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from itertools import batched
 
 from crystalline_web.access.facts import DomainFacts
 from crystalline_web.engrams import fulltext, sql
+from crystalline_web.recent import Recent
 from reflection.format import layout
 from reflection.format.content import Content, Section, Trace
 from reflection.format.reading import Author
@@ -47,11 +48,28 @@ def content(page: int, revision: str) -> Content:
     return _content(page, revision)[0]
 
 
-@lru_cache(maxsize=2048)
-def _content(page: int, _revision: str) -> tuple[Content, str]:
+_contents = Recent[tuple[Content, str]](2048)
+
+
+def _content(page: int, revision: str) -> tuple[Content, str]:
+    return _contents.get((page, revision), lambda: _load([page])[page])
+
+
+def _load(ids: list[int]) -> dict[int, tuple[Content, str]]:
     """The row may have changed since it was found, so the title comes with the text that it is judged by."""
-    content, title = sql.rows("SELECT content, title FROM reflection_page WHERE id = %s", page)[0]
-    return Content.loads(content), title
+    rows = sql.rows(
+        f"SELECT id, content, title FROM reflection_page WHERE {sql.among('id')}", sql.listed(ids)
+    )
+    return {pk: (Content.loads(content), title) for pk, content, title in rows}
+
+
+def loaded(pages: Iterable[Stored]) -> Iterator[Stored]:
+    """The same pages, with the contents of many fetched at a time."""
+    for some in batched(pages, 100, strict=False):
+        if wanted := {one.id: one.revision for one in some if (one.id, one.revision) not in _contents}:
+            for pk, found in _load(list(wanted)).items():
+                _contents.put((pk, wanted[pk]), found)
+        yield from some
 
 
 def _select(where: str, *parameters: object) -> list[Stored]:

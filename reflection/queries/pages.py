@@ -14,6 +14,7 @@ from reflection.judge import Judge
 from reflection.models import Citation, Redirect
 from reflection.projection import PageView, Seen
 from reflection.queue import revisions
+from reflection.queue.revisions import Revisions
 
 
 class Listed(NamedTuple):
@@ -40,11 +41,11 @@ def reflecting(caller: Caller) -> list[DomainFacts]:
     return [domain for domain in caller.page_domains if folder.is_served(domain)]
 
 
-def withheld(caller: Caller, domains: Sequence[DomainFacts]) -> list[Cited]:
+def withheld(caller: Caller, domains: Sequence[DomainFacts], now: Revisions) -> list[Cited]:
     """Every section of these domains that the caller does not see, without loading a page."""
     if caller.is_admin:
         return []
-    wide = too_wide.sections(caller.snapshot, [domain.id for domain in domains], revisions.current())
+    wide = too_wide.sections(caller.snapshot, [domain.id for domain in domains], now)
     return [one for judge, one, _ in wide if not judge.shows(caller, one.page, one.trace)]
 
 
@@ -55,7 +56,7 @@ def seen_pages(caller: Caller, ids: Collection[int]) -> Iterator[Seen]:
     served = {one.id: one for one in caller.page_domains if one.id in homes and folder.is_served(one)}
     judges = {pk: Judge(caller.snapshot, domain) for pk, domain in served.items()}
     pages = (page for page in stored if page.domain_id in served)
-    for page in sorted(pages, key=lambda page: (served[page.domain_id].name, page.path)):
+    for page in store.loaded(sorted(pages, key=lambda page: (served[page.domain_id].name, page.path))):
         if page.trusted or caller.is_admin:
             yield Seen(caller, served[page.domain_id], page, judges[page.domain_id] if len(ids) > 1 else None)
 
@@ -75,7 +76,8 @@ def _rows(caller: Caller, domains: Sequence[DomainFacts], newest: int | None = N
 def _listed(caller: Caller, domains: Sequence[DomainFacts], rows: list[Any]) -> list[Listed]:
     """A withheld section lends a page neither its title nor its time."""
     names, homes = {domain.id: domain.name for domain in domains}, {row[1] for row in rows}
-    partly = {one.page for one in withheld(caller, [one for one in domains if one.id in homes])}
+    hidden = withheld(caller, [one for one in domains if one.id in homes], revisions.current())
+    partly = {one.page for one in hidden}
     found = [
         Listed(names[domain], path, title or projection.name_of(path), at)
         for pk, domain, path, title, at in rows
@@ -90,7 +92,7 @@ def _listed(caller: Caller, domains: Sequence[DomainFacts], rows: list[Any]) -> 
 def tree(caller: Caller, domain: str) -> list[Listed]:
     """By path."""
     domains = [projection.served_domain(caller, domain)]
-    return sorted(revisions.steadily(partial(_rows, caller, domains), partial(_listed, caller, domains)))
+    return sorted(revisions.steadily(lambda _: _rows(caller, domains), partial(_listed, caller, domains)))
 
 
 def titles(caller: Caller, domain: DomainFacts) -> list[tuple[str, str]]:
@@ -113,11 +115,14 @@ def recent(caller: Caller, limit: int = 20) -> list[Listed]:
     """To a caller a page is at most as new as its row says, so rows are read until none further can count."""
     domains, wanted = reflecting(caller), 2 * limit + 1
 
+    def rows(_: Revisions) -> list[Any]:
+        return _rows(caller, domains, wanted)
+
     def newest(rows: list[Any]) -> list[Listed] | None:
         found = sorted(_listed(caller, domains, rows), key=lambda one: (-one.changed_at, one))[:limit]
         return found if len(rows) < wanted or all(one.changed_at > rows[-1][-1] for one in found) else None
 
-    while (found := revisions.steadily(partial(_rows, caller, domains, wanted), newest)) is None:
+    while (found := revisions.steadily(rows, newest)) is None:
         wanted *= 4
     return found
 

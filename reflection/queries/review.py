@@ -7,9 +7,9 @@ from itertools import count
 from crystalline_web.access import rule
 from crystalline_web.access.caller import Caller
 from crystalline_web.access.facts import DomainFacts, PageRight
+from crystalline_web.engrams import sql
 from reflection import projection, question, too_wide
 from reflection.format.content import Section
-from reflection.models import Page
 from reflection.projection import Seen
 from reflection.queries import pages
 from reflection.queue import assets, feedback, sources, structure, unreflected
@@ -80,8 +80,8 @@ def _too_wide_row(
 
 
 def _unreadable(scope: Scope) -> Iterator[Item]:
-    broken = Page.objects.filter(domain__in=list(scope.by_id), gone=False).exclude(problem="")
-    for seen in scope.pages(set(broken.values_list("id", flat=True))):
+    broken = f"SELECT id FROM reflection_page WHERE {sql.among('domain_id')} AND NOT gone AND problem != ''"
+    for seen in scope.pages([pk for (pk,) in sql.rows(broken, scope.ids)]):
         page = seen.page
         details = {"note": page.problem, "restorable": bool(page.trusted), "held": bool(seen.domain.repo)}
         yield on_page(seen, "page_unreadable", None, scope.caller.now, page.problem, details.copy)

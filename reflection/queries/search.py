@@ -1,15 +1,16 @@
 """Searching the sections of pages. Withheld ones have no effect on hits, counts or order."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from crystalline_web.access.caller import Caller
 from crystalline_web.access.facts import DomainFacts
-from crystalline_web.engrams import fulltext
+from crystalline_web.engrams import fulltext, sql
 from reflection import projection, store
 from reflection.models import SectionRow
 from reflection.queries import pages
-from reflection.queue.revisions import steadily
+from reflection.queue.revisions import Revisions, steadily
 
 
 class Hit(NamedTuple):
@@ -27,34 +28,40 @@ class Found(NamedTuple):
     hits: list[Hit]
 
 
-def hidden_rows(caller: Caller, places: Sequence[DomainFacts]) -> list[int]:
-    hidden = [one.row for one in pages.withheld(caller, places)]
+def hidden_rows(caller: Caller, places: Sequence[DomainFacts], now: Revisions) -> list[int]:
+    hidden = [one.row for one in pages.withheld(caller, places, now)]
     if not caller.is_admin and (untrusted := store.untrusted()):
         hidden += SectionRow.objects.filter(page__in=untrusted).values_list("id", flat=True)
     return hidden
 
 
+def among_sections[Answer](
+    caller: Caller, places: Sequence[DomainFacts], ask: Callable[[fulltext.Selection], Answer]
+) -> Answer:
+    """What `ask` makes of the sections that the caller sees there."""
+    ids = [place.id for place in places]
+    return steadily(partial(hidden_rows, caller, places), lambda rows: ask(store.SECTIONS.select(ids, rows)))
+
+
 def search_pages(
-    caller: Caller,
-    query: str | fulltext.Query,
-    domains: Sequence[str] = (),
-    *,
-    offset: int = 0,
-    limit: int = 10,
+    caller: Caller, query: str, domains: Sequence[str] = (), *, offset: int = 0, limit: int = 10
 ) -> Found:
     places = [projection.served_domain(caller, name) for name in domains] or pages.reflecting(caller)
-    parsed = fulltext.Query.parse(query) if isinstance(query, str) else query
-    ids = [place.id for place in places]
-    found = steadily(
-        lambda: hidden_rows(caller, places),
-        lambda rows: fulltext.search(store.SECTIONS, parsed, ids, offset=offset, limit=limit, without=rows),
-    )
-    rows = SectionRow.objects.in_bulk([row for row, _ in found.hits])
-    seen = {one.page.id: one for one in pages.seen_pages(caller, {row.page_id for row in rows.values()})}
+    parsed = fulltext.Query.parse(query)
+    found = among_sections(caller, places, partial(fulltext.search, query=parsed, offset=offset, limit=limit))
+    return shown(caller, parsed, found)
+
+
+def shown(caller: Caller, parsed: fulltext.Query, found: fulltext.Found) -> Found:
+    if not found.hits:
+        return Found(found.total, [])
+    statement = f"SELECT id, page_id, section FROM {SectionRow._meta.db_table} WHERE {sql.among('id')}"
+    rows = {pk: place for pk, *place in sql.rows(statement, sql.listed(pk for pk, _ in found.hits))}
+    seen = {one.page.id: one for one in pages.seen_pages(caller, {page for page, _ in rows.values()})}
     hits = []
     for pk, score in found.hits:
-        page = seen.get(rows[pk].page_id) if pk in rows else None
-        if page and (section := page.sections.get(rows[pk].section)):
+        page = seen.get(rows[pk][0]) if pk in rows else None
+        if page and (section := page.sections.get(rows[pk][1])):
             snippet = fulltext.snippet(section.body, parsed)
             hits.append(
                 Hit(page.domain.name, page.page.path, page.title, section.id, section.heading, snippet, score)

@@ -1,23 +1,32 @@
-"""A query as it is meant while its last word is still being typed."""
+"""Searching by what a query means while its last word is still being typed."""
+
+from typing import Any
 
 from crystalline_web.access.caller import Caller
-from crystalline_web.engrams import sql
-from crystalline_web.engrams.fulltext import Query
-from crystalline_web.engrams.fulltext.completion import completed, is_whole
-from crystalline_web.engrams.models import SEARCH
-from reflection import store
+from crystalline_web.engrams import fulltext, sql
+from crystalline_web.engrams.fulltext import Query, Selection
+from crystalline_web.engrams.fulltext.completion import completed
+from crystalline_web.engrams.queries import finding
 from reflection.queries import pages, search
-from reflection.queue.revisions import steadily
 
 
 def as_meant(caller: Caller, text: str) -> Query:
-    typed = Query.parse(sql.storable(text))
-    if is_whole(typed, engrams := SEARCH.select([one.id for one in caller.engram_domains])):
-        return typed
-    places = pages.reflecting(caller)
+    typed, engrams = Query.parse(sql.storable(text)), finding.selection(caller)
+    return search.among_sections(
+        caller, pages.reflecting(caller), lambda seen: completed(typed, [seen, engrams])
+    )
 
-    def meant(hidden: list[int]) -> Query:
-        sections = store.SECTIONS.select([one.id for one in places], hidden)
-        return typed if is_whole(typed, sections) else completed(typed, [sections, engrams])
 
-    return steadily(lambda: search.hidden_rows(caller, places), meant)
+def everywhere(
+    caller: Caller, text: str, page: int, limit: int
+) -> tuple[Query, search.Found, dict[str, Any]]:
+    """The query as it is meant, with its hits in pages and in engrams."""
+    typed, engrams = Query.parse(sql.storable(text)), finding.selection(caller)
+
+    def ask(sections: Selection) -> tuple[Query, fulltext.Found]:
+        meant = completed(typed, [sections, engrams])
+        return meant, fulltext.search(sections, meant, offset=(page - 1) * limit, limit=limit)
+
+    query, found = search.among_sections(caller, pages.reflecting(caller), ask)
+    in_engrams = finding.search(caller, query, limit=limit, page=page, used=engrams)
+    return query, search.shown(caller, query, found), in_engrams

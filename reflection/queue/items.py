@@ -171,10 +171,10 @@ class Scope:
 
     def projected(self, ids: Collection[int]) -> list[Seen]:
         if unseen := [pk for pk in ids if pk not in self._seen]:
-            for pk, page in store.by_ids(unseen).items():
+            for page in store.loaded(store.by_ids(unseen).values()):
                 if page.domain_id in self.by_id and (page.trusted or self.caller.is_admin):
                     domain = self.by_id[page.domain_id]
-                    self._seen[pk] = Seen(self.caller, domain, page, self.judges[domain.id])
+                    self._seen[page.id] = Seen(self.caller, domain, page, self.judges[domain.id])
         return [self._seen[pk] for pk in ids if pk in self._seen]
 
 

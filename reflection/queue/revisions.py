@@ -70,15 +70,15 @@ def _parsed(text: str | None, scan: str | None) -> Revisions:
     return Revisions(of(0), of(0, 1), of(0, 2), of(0, 1, 2), scan or "")
 
 
-def steadily[Found, Answer](look: Callable[[], Found], use: Callable[[Found], Answer]) -> Answer:
-    """`use(look())`, done again when a page write in the meantime has changed what `look` finds.
+def steadily[Found, Answer](look: Callable[[Revisions], Found], use: Callable[[Found], Answer]) -> Answer:
+    """`use(look(current()))`, done again when a page write in the meantime has changed what `look` finds.
 
     Readers hold no lock, so each of their queries may meet another state.
     """
-    tokens, found = current().pages, look()
+    found = look(now := current())
     while True:
-        answer, before = use(found), tokens
-        if (tokens := current().pages) == before or (again := look()) == found:
+        answer, before = use(found), now
+        if (now := current()).pages == before.pages or (again := look(now)) == found:
             return answer
         found = again
 

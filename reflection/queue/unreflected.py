@@ -61,7 +61,7 @@ _for_those_who_see_all = Kept[int, _Folder]()
 
 def unreflected(scope: Scope) -> Iterator[Item]:
     """Only a section that the caller sees counts as citing an engram."""
-    withheld = pages.withheld(scope.caller, scope.domains)
+    withheld = pages.withheld(scope.caller, scope.domains, scope.revisions)
     untrusted = [] if scope.caller.is_admin else store.untrusted()
     unseen = {one.page for one in withheld}.union(untrusted)
     partly = (

@@ -12,15 +12,13 @@ from django.views.decorators.vary import vary_on_headers
 from crystalline_web.access.caller import Caller
 from crystalline_web.access.middleware import Request
 from crystalline_web.engrams import fulltext
-from crystalline_web.engrams.queries import finding, listing, reading
+from crystalline_web.engrams.queries import listing, reading
 from crystalline_web.fluid import addresses
 from crystalline_web.fluid.editing import number
 from crystalline_web.fluid.errors import admitted
 from crystalline_web.markup.sections import TOP
 from reflection.format import paths, threadfile
-from reflection.queries import around, pages, waiting
-from reflection.queries.search import search_pages
-from reflection.queries.typing_ahead import as_meant
+from reflection.queries import around, pages, typing_ahead, waiting
 
 _HITS = 8
 # The sidebar has them all.
@@ -74,7 +72,7 @@ def search(request: Request) -> HttpResponse:
 
 
 def _hits(caller: Caller, text: str, page: int) -> dict[str, Any]:
-    query = as_meant(caller, text)
+    query, sections, engrams = typing_ahead.everywhere(caller, text, page, _HITS)
 
     def marked(shown: str) -> SafeString:
         pieces = fulltext.marked(shown, query)
@@ -82,8 +80,6 @@ def _hits(caller: Caller, text: str, page: int) -> dict[str, Any]:
             "".join(format_html("<mark>{}</mark>" if hit else "{}", one) for one, hit in pieces)
         )
 
-    sections = search_pages(caller, query, offset=(page - 1) * _HITS, limit=_HITS)
-    engrams = finding.search(caller, query, limit=_HITS, page=page)
     in_pages = [
         {
             "url": addresses.page(hit.domain, hit.path) + f"#s-{hit.section}" * (hit.section != TOP),

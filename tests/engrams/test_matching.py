@@ -79,7 +79,7 @@ def test_a_table_under_a_gin_index_is_converted_whole(db):
     TABLE.convert()
 
     def found(word, *scopes):
-        return sorted(one for one, _ in fulltext.search(TABLE, Query.parse(word), scopes).hits)
+        return sorted(one for one, _ in fulltext.search(TABLE.select(scopes), Query.parse(word)).hits)
 
     assert (found("rye", 1), found("rye", 2), found("oat", 1, 2)) == ([1, 5000], [2], [1 << 20 | 1])
     TABLE.remove(1, [5000])

@@ -110,11 +110,11 @@ def test_hidden_text_changes_neither_hits_nor_scores(club, found):
 
 def test_excluded_texts_change_nothing_either(club, found):
     scopes, query = [club.owner.domain("club").id], Query.parse("rye starter")
-    before = fulltext.search(SEARCH, query, scopes)
+    before = fulltext.search(SEARCH.select(scopes), query)
     club.put("club", "withheld.md", "rye")
     index.sync()
     assert (
-        fulltext.search(SEARCH, query, scopes, without=[Engram.objects.get(path="withheld.md").id]) == before
+        fulltext.search(SEARCH.select(scopes, [Engram.objects.get(path="withheld.md").id]), query) == before
     )
 
 

@@ -16,6 +16,7 @@ from crystalline_web.markup.frontmatter import Document
 from reflection import store
 from reflection.backup import BRANCH
 from reflection.queries import files, history, pages, review, search, threads, waiting
+from reflection.queue import revisions
 from tests.access.test_rule_model import reads_pages
 from tests.fake_github.fixtures import app, github, team  # noqa: F401
 from tests.proof.machine import Story, TeamStory
@@ -64,7 +65,7 @@ def check_what_is_kept(caller):
     if not (domains := [one for one in pages.reflecting(caller) if one.name == "club"]):
         return
     projected = pages.seen_pages(caller, [page.id for page in store.of_domain(domains[0].id)])
-    assert {(one.page, one.section) for one in pages.withheld(caller, domains)} == {
+    assert {(one.page, one.section) for one in pages.withheld(caller, domains, revisions.current())} == {
         (seen.page.id, one.id) for seen in projected for one in seen.withheld
     }
     curated = review.curated(caller, ["club"])

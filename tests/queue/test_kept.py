@@ -10,6 +10,7 @@ from django.test.utils import CaptureQueriesContext
 
 from crystalline_web.access.actions.domains import set_visibility
 from crystalline_web.engrams import index, sql
+from crystalline_web.recent import Recent
 from reflection import store
 from reflection.actions import files as file_actions
 from reflection.actions import pages as page_actions
@@ -157,7 +158,7 @@ def test_a_withheld_title_that_goes_during_a_listing_is_not_listed(club, meanwhi
     assert "Dune" in titles and "The walrus fund" not in titles
 
 
-def test_a_page_that_changes_while_it_is_read_does_not_lend_its_withheld_title(club):
+def test_a_page_that_changes_while_it_is_read_does_not_lend_its_withheld_title(club, monkeypatch):
     markdown = f"# The walrus fund\n\n{LINE}\n"
     shared(club.agent("treasurer"), path="money.md", markdown=markdown, sources={"_top": BUDGET})
     newcomer(club)
@@ -166,7 +167,7 @@ def test_a_page_that_changes_while_it_is_read_does_not_lend_its_withheld_title(c
     row = store.at(domain.id, "money.md")
     sharing.remove_source_with_text(club.person("chair"), "club", "money.md", "_top", keep="# Money")
     # As in a process that has not loaded the page before.
-    store._content.cache_clear()
+    monkeypatch.setattr(store, "_contents", Recent(1))
     assert Seen(reader, domain, row).title == "Money"
 
 

@@ -6,8 +6,9 @@ and on counts within the searched scopes, so nothing else can change the hits or
 
 from crystalline_web.engrams.fulltext.query import Query
 from crystalline_web.engrams.fulltext.search import Found, search
+from crystalline_web.engrams.fulltext.selection import Selection
 from crystalline_web.engrams.fulltext.snippets import marked, snippet
 from crystalline_web.engrams.fulltext.table import Table
 from crystalline_web.engrams.fulltext.texts import Text
 
-__all__ = ["Found", "Query", "Table", "Text", "marked", "search", "snippet"]
+__all__ = ["Found", "Query", "Selection", "Table", "Text", "marked", "search", "snippet"]

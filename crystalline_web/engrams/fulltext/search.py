@@ -12,7 +12,6 @@ from typing import NamedTuple
 from crystalline_web.engrams.fulltext import tokens
 from crystalline_web.engrams.fulltext.query import Query
 from crystalline_web.engrams.fulltext.selection import All, Either, Selection
-from crystalline_web.engrams.fulltext.table import Table
 from crystalline_web.engrams.fulltext.texts import Stored
 from crystalline_web.markup.words import is_paired
 
@@ -33,25 +32,22 @@ class Found(NamedTuple):
 
 
 def search(
-    table: Table,
+    readable: Selection,
     query: Query,
-    scopes: Collection[int],
     *,
     offset: int = 0,
     limit: int = 10,
-    without: Collection[int] = (),
     labels: Iterable[Collection[str]] = (),
     keep: Keep | None = None,
     loosen: bool = True,
 ) -> Found:
     """One page of hits. A blank query matches all, newest first.
 
-    `scopes` and `without` (ids) are what the caller may read: nothing outside them has any effect. A hit
-    has one label out of each group in `labels`. `keep` picks from matching ids by any other filter.
+    Nothing outside `readable` has any effect. A hit has one label out of each group in `labels`. `keep`
+    picks from matching ids by any other filter.
     """
-    if not scopes or (query.text.strip() and not query.parts):
+    if not readable.scopes or (query.text.strip() and not query.parts):
         return Found(0, [])
-    readable = table.select(scopes, without)
     required = [Either(map(tokens.label, group)) for group in labels]
     wanted = -(-(offset + limit) // BLOCK) * BLOCK
 

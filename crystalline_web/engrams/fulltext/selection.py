@@ -24,7 +24,10 @@ Condition = str | All | Either
 
 
 class Selection(ABC):
-    """The texts that one search may see: those of its scopes, but for the ids in `without`."""
+    """The texts that one search may see: those of its scopes, but for the ids in `without`.
+
+    It may remember what it has read, so it serves one request.
+    """
 
     def __init__(self, table: str, scopes: Collection[int], without: Collection[int] = ()) -> None:
         self.table, self.scopes, self.without = table, scopes, without

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
 
 from crystalline_web.engrams.fulltext import tokens
 from crystalline_web.engrams.fulltext.query import Query
@@ -36,14 +37,18 @@ def snippet(markdown: str, query: Query) -> str:
 def marked(text: str, query: Query) -> list[tuple[str, bool]]:
     """The text in pieces, each with whether it is a word of the query."""
     terms = set(query.terms)
-    flags = [False] * len(text)
     spans = [word.span() for word in _WORD.finditer(text) if _only_stem(word[0]) in terms]
     for term in filter(is_paired, terms):
         spans += [(found.start(), found.start() + len(term)) for found in re.finditer(f"(?={term})", text)]
-    for start, end in spans:
-        flags[start:end] = [True] * (end - start)
-    edges = [at for at in range(len(text)) if at == 0 or flags[at] != flags[at - 1]]
-    return [(text[start:end], flags[start]) for start, end in zip(edges, [*edges[1:], None], strict=False)]
+    # Where each marked stretch starts and ends, in turn.
+    edges: list[int] = []
+    for start, end in sorted(spans):
+        if edges and start <= edges[-1]:
+            edges[-1] = max(end, edges[-1])
+        else:
+            edges += [start, end]
+    pieces = enumerate(pairwise([0, *edges, len(text)]))
+    return [(text[start:end], bool(number % 2)) for number, (start, end) in pieces if start < end]
 
 
 @lru_cache(maxsize=20_000)

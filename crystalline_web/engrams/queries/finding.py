@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 
 from crystalline_web.access.caller import Caller
 from crystalline_web.engrams import fulltext, sql
-from crystalline_web.engrams.fulltext import Found, Query, fragments
+from crystalline_web.engrams.fulltext import Found, Query, Selection, fragments
 from crystalline_web.engrams.models import SEARCH, TITLES
 from crystalline_web.engrams.naming import Rank
 from crystalline_web.engrams.parse import normal
@@ -18,6 +18,10 @@ from crystalline_web.markup.links import address, parse_address
 
 SearchType = Literal["hybrid", "text", "semantic", "title", "permalink"]
 _SHORTEST_FRAGMENT = 3
+
+
+def selection(caller: Caller) -> Selection:
+    return SEARCH.select([domain.id for domain in caller.engram_domains])
 
 
 def search(
@@ -33,8 +37,12 @@ def search(
     search_type: str = "hybrid",
     limit: int = 10,
     page: int = 1,
+    used: Selection | None = None,
 ) -> dict[str, Any]:
-    """`mode` says how the hits were found: by `text`, a `partial` match of it, `title` or `permalink`."""
+    """`mode` says how the hits were found: by `text`, a `partial` match of it, `title` or `permalink`.
+
+    `used` is from `selection`, and saves reading again what this request has read.
+    """
     if search_type not in get_args(SearchType):
         raise Invalid(f"search_type must be one of {', '.join(get_args(SearchType))}, not {search_type!r}")
     parsed = Query.parse(sql.storable(query)) if isinstance(query, str) else query
@@ -47,9 +55,8 @@ def search(
     else:
         loosen = search_type != "text"
         found = fulltext.search(
-            SEARCH,
+            used if used and used.scopes == scopes else SEARCH.select(scopes),
             parsed,
-            scopes,
             offset=offset,
             limit=limit,
             labels=filters.labels,
@@ -96,9 +103,8 @@ def _by_name(
     if scores and (filters.labels or filters.keep):
         keep = filters.keep or set
         passing = fulltext.search(
-            SEARCH,
+            SEARCH.select(scopes),
             Query.parse(""),
-            scopes,
             limit=len(scores),
             labels=filters.labels,
             keep=lambda ids: keep([engram for engram in ids if engram in scores]),
