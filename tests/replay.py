@@ -38,7 +38,7 @@ def _rows(table, columns="*"):
 
 def _record(folder):
     club = Club(folder)
-    searched = "rowid, tokens, title, keywords, body, boost"
+    searched = "rowid, tokens, title, keywords, body, boost, tally"
     tables = [_rows(model._meta.db_table) for model in _models()] + [
         _rows(table, searched if table in _SEARCHED else "*") for table in _without_models()
     ]

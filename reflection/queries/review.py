@@ -96,8 +96,7 @@ OF_PAGES = (
     structure.off_structure,
     assets.assets,
 )
-OF_ENGRAMS = (sources.stale, unreflected.unreflected)
-FINDERS = (*OF_PAGES, *OF_ENGRAMS)
+FINDERS = (*OF_PAGES, sources.stale, unreflected.unreflected)
 
 
 def open_items(caller: Caller, domains: Sequence[DomainFacts]) -> list[Item]:

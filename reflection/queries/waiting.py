@@ -15,11 +15,14 @@ from crystalline_web.access.caller import Caller
 from crystalline_web.access.facts import DomainFacts
 from crystalline_web.recent import Recent
 from reflection.queries import review
+from reflection.queue import sources, unreflected
 from reflection.queue.items import Item, Ranked, Scope, in_order, ranked
-from reflection.queue.revisions import Kept, Revisions
+from reflection.queue.revisions import Kept, Revisions, Tokens
 
 # How many curators' outlines are kept at a time.
 _CURATORS = 64
+
+type Finder = Callable[[Scope], Iterator[Item]]
 
 
 class _Sight(NamedTuple):
@@ -39,7 +42,7 @@ def kept(caller: Caller, name: str, revisions: Revisions) -> Kept[int, Any]:
     return cast(Recent[Kept[int, Any]], by_sight).get(sight, Kept)
 
 
-def _outlined(scope: Scope, finders: Sequence[Callable[[Scope], Iterator[Item]]]) -> dict[int, list[Item]]:
+def _outlined(scope: Scope, finders: Sequence[Finder]) -> dict[int, list[Item]]:
     found, caller = defaultdict(list), scope.caller
     for find in finders:
         finder = review.FINDERS.index(find)
@@ -68,11 +71,21 @@ def _piled(items: Iterable[Item]) -> list[Pile]:
 
 def piles(caller: Caller, domains: Sequence[DomainFacts]) -> list[Pile]:
     def look(ids: Collection[int]) -> dict[int, list[Pile]]:
-        own = kept(caller, "outlines of pages", scope.revisions).by_key(
-            ids, scope.revisions.pages, lambda ids: _outlined(scope.of(ids), review.OF_PAGES)
-        )
-        more = _outlined(scope.of(ids), review.OF_ENGRAMS)
-        return {pk: _piled([*own[pk], *more[pk]]) for pk in ids}
+        changed, now = scope.of(ids), scope.revisions
+
+        def part(name: str, tokens: Tokens, *finders: Finder) -> dict[int, list[Item]]:
+            return kept(caller, name, now).by_key(
+                ids,
+                tokens,
+                lambda some: _outlined(changed if len(some) == len(ids) else scope.of(some), finders),
+            )
+
+        parts = [
+            part("outlines of pages", now.pages, *review.OF_PAGES),
+            part("outlines of engrams", now.own, unreflected.unreflected),
+            _outlined(changed, [sources.stale]),
+        ]
+        return {pk: _piled(item for one in parts for item in one[pk]) for pk in ids}
 
     if not domains:
         return []

@@ -32,11 +32,11 @@ class _Stale(NamedTuple):
 
 
 def _stale(ids: Collection[int], *, own: bool) -> dict[int, list[Any]]:
-    home = "c.domain_id" if own else "(SELECT id FROM domains_domain WHERE name = c.source)"
+    home, named = ("c.domain_id", "") if own else ("d.id", "LEFT JOIN domains_domain d ON d.name = c.source")
     found = defaultdict(list)
     for row in sql.rows(
         "SELECT c.domain_id, c.page_id, c.section, c.source, c.engram, e.title, e.checksum, e.retired, "
-        "e.changed_at FROM reflection_citation c "
+        f"e.changed_at FROM reflection_citation c {named} "
         f"LEFT JOIN engrams_engram e ON e.domain_id = {home} "
         f"AND e.permalink = c.engram WHERE {sql.among('c.domain_id')} AND c.source {'=' if own else '>'} '' "
         "AND (e.id IS NULL OR e.retired OR e.checksum != c.checksum)",

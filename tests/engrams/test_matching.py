@@ -1,7 +1,6 @@
 """The index of either database, against plain sets."""
 
 import pytest
-from django.db import connection
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -25,7 +24,6 @@ conditions = st.recursive(
     max_leaves=4,
 )
 steps = st.lists(st.dictionaries(ids, st.none() | st.lists(words, max_size=4)), max_size=4)
-postgres = pytest.mark.skipif(connection.vendor != "postgresql", reason="it is about PostgreSQL's index")
 
 
 def scope_of(one):
@@ -63,25 +61,34 @@ def test_it_finds_what_the_texts_hold_now(table, steps, condition, scopes, witho
     assert (selection.ids(condition), selection.ids(condition, 2)) == (expected, expected[:2])
     assert (selection.count(condition), selection.count(condition, 2)) == (len(expected), len(expected[:2]))
     assert selection.ids(condition, 2, ["oat"]) == [one for one in expected if "oat" in texts[one]][:2]
-    assert [(text.id, text.body.split()) for text in selection.fetch(expected, limit=20)] == [
-        (one, texts[one]) for one in expected
-    ]
+    stored = {text.id: text.opening.split() for text in selection.fetch(expected)}
+    assert stored == {one: texts[one] for one in expected}
 
 
-@postgres
-def test_a_table_under_a_gin_index_is_converted_whole(db):
-    columns = 'rowid bigint PRIMARY KEY, boost float8, tokens text[] COLLATE "C", title text, keywords text'
-    sql.rows(f"CREATE TABLE trial ({columns}, body text) WITH (toast_tuple_target = 128)")
-    sql.rows("CREATE INDEX ON trial USING gin (tokens)")
+def test_a_table_of_the_first_format_is_converted_whole(db):
+    if sql.is_postgres():
+        columns = (
+            'rowid bigint PRIMARY KEY, boost float8, tokens text[] COLLATE "C", title text, keywords text'
+        )
+        sql.rows(f"CREATE TABLE trial ({columns}, body text) WITH (toast_tuple_target = 128)")
+        sql.rows("CREATE INDEX ON trial USING gin (tokens)")
+    else:
+        columns = "title UNINDEXED, keywords UNINDEXED, body UNINDEXED, boost UNINDEXED, tokens"
+        options = "tokenize = \"ascii tokenchars '_+#'\", detail = none, columnsize = 0"
+        sql.rows(f"CREATE VIRTUAL TABLE trial USING fts5({columns}, {options})")
     for one, scope, word in [(1, 1, "rye"), (2, 2, "rye"), (5000, 1, "rye"), (1 << 20 | 1, 1, "oat")]:
-        row = "INSERT INTO trial VALUES (%s, 1, %s, '', '', %s)"
-        sql.rows(row, one << 20 | scope, [word, f"d_{scope}"], f" {word} ")
+        tokens, body = (
+            [word, f"d_{scope}"],
+            " x" * 4000 * (one == 5000) + f" {word} " * (1 + 49 * (one == 5000)),
+        )
+        row = one << 20 | scope, tokens if sql.is_postgres() else " ".join(tokens), "", "", body, 1.0
+        sql.insert("trial", "rowid, tokens, title, keywords, body, boost", [row])
     TABLE.convert()
 
     def found(word, *scopes):
-        return sorted(one for one, _ in fulltext.search(TABLE.select(scopes), Query.parse(word)).hits)
+        return [one for one, _ in fulltext.search(TABLE.select(scopes), Query.parse(word)).hits]
 
-    assert (found("rye", 1), found("rye", 2), found("oat", 1, 2)) == ([1, 5000], [2], [1 << 20 | 1])
+    assert (found("rye", 1), found("rye", 2), found("oat", 1, 2)) == ([5000, 1], [2], [1 << 20 | 1])
     TABLE.remove(1, [5000])
     assert found("rye", 1, 2) == [1, 2]
 

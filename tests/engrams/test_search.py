@@ -85,6 +85,15 @@ def test_title_then_heading_then_body_and_the_retired_last(club, found):
     assert found("kiln") == ["title", "heading", "body", "old"]
 
 
+def test_a_long_text_is_ranked_by_all_of_it(club, found):
+    filler = "Nothing here. " * 1000
+    bodies = {"often": filler + "kiln " * 60, "short": "kiln", "thrice": filler + "kiln " * 3}
+    for name, body in (bodies | {"once": filler + "hot kiln", "longer": "kiln " + filler * 3}).items():
+        club.put("club", f"{name}.md", engram_text("Note", body, permalink=name))
+    index.sync()
+    assert (found("kiln"), found('"hot kiln"')) == (["often", "short", "thrice", "once", "longer"], ["once"])
+
+
 def test_pages_of_a_common_word_hold_each_hit_once_and_the_best_first(club, found):
     club.put("club", "a.md", "# Flour\n")
     for number in range(230):

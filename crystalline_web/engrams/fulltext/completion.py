@@ -42,10 +42,8 @@ def _likeliest(typed: str, rest: All, selections: Sequence[Selection]) -> str | 
     for places, condition, limit in ((few, rest, _NEWEST), (selections, begun, _SAMPLE)):
         found: Counter[str] = Counter()
         for one in places:
-            for text in one.fetch(one.ids(condition, limit), [f" {typed}"], _SAMPLE):
-                found.update(
-                    re.findall(rf" (?={re.escape(typed)})(\S+)", text.title + text.keywords + text.body)
-                )
+            for sequence in one.sequences(one.ids(condition, limit), f" {typed}", _SAMPLE):
+                found.update(re.findall(rf" (?={re.escape(typed)})(\S+)", sequence))
         if found:
             return found.most_common(1)[0][0]
     return None

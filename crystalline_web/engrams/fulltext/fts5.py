@@ -28,6 +28,15 @@ def create(table: str) -> None:
     sql.rows(f"CREATE VIRTUAL TABLE {table} USING fts5({unindexed}, tokens, {options})")
 
 
+def convert(table: str) -> None:
+    """The first format had no tally, and FTS5 cannot add a column."""
+    columns = "rowid, tokens, title, keywords, body, boost"
+    sql.rows(f"ALTER TABLE {table} RENAME TO {table}_before")
+    create(table)
+    sql.rows(f"INSERT INTO {table} ({columns}, tally) SELECT {columns}, '' FROM {table}_before ORDER BY 1")
+    sql.rows(f"DROP TABLE {table}_before")
+
+
 def replace(table: str, old: Collection[tuple[int, int]], new: Sequence[Analysed]) -> None:
     numbers = sql.listed(_number(*one) for one in old)
     sql.rows(f"DELETE FROM {table} WHERE {sql.among('rowid')}", numbers)

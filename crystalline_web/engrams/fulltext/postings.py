@@ -34,8 +34,8 @@ type _Bits = dict[int, int]
 
 def create(table: str) -> None:
     sql.rows(
-        f"CREATE TABLE {table} (rowid bigint PRIMARY KEY, boost float8, "
-        'tokens text[] COLLATE "C", title text, keywords text, body text)'
+        f'CREATE TABLE {table} (rowid bigint PRIMARY KEY, boost float8, tokens text[] COLLATE "C", '
+        "title text, keywords text, body text, tally text)"
     )
     _create_postings(table)
 
@@ -48,14 +48,16 @@ def _create_postings(table: str) -> None:
 
 
 def convert(table: str) -> None:
-    """From a table under a GIN index, whose row numbers have the scope in their low twenty bits."""
-    if sql.rows("SELECT to_regclass(%s)", f"{table}_postings")[0][0] is None:
-        sql.rows(f"DROP INDEX {table}_tokens_idx")
-        sql.rows(f"ALTER TABLE {table} RESET (toast_tuple_target), ALTER rowid TYPE bigint USING rowid >> 20")
-        _create_postings(table)
-        for (block,) in sql.rows(f"SELECT DISTINCT rowid / {_WIDTH} FROM {table} ORDER BY 1"):
-            _flip(table, range(block * _WIDTH, (block + 1) * _WIDTH), [])
-        sql.rows(f"ANALYZE {table}, {table}_postings")
+    """The first format had a GIN index, and the scope in the low twenty bits of a row's number."""
+    sql.rows(f"DROP INDEX {table}_tokens_idx")
+    sql.rows(
+        f"ALTER TABLE {table} RESET (toast_tuple_target), ALTER rowid TYPE bigint USING rowid >> 20, "
+        "ADD tally text DEFAULT ''"
+    )
+    _create_postings(table)
+    for (block,) in sql.rows(f"SELECT DISTINCT rowid / {_WIDTH} FROM {table} ORDER BY 1"):
+        _flip(table, range(block * _WIDTH, (block + 1) * _WIDTH), [])
+    sql.rows(f"ANALYZE {table}, {table}_postings")
 
 
 def replace(table: str, old: Collection[tuple[int, int]], new: Sequence[Analysed]) -> None:

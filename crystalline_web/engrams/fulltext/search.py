@@ -60,7 +60,7 @@ def search(
         total, ids = gather(tiers)
     if not query.parts or offset >= total:
         return Found(total, [(one, 0.0) for one in ids[offset : offset + limit]])
-    score = _scorer(readable, query)
+    score = _scorer(readable, query, partial)
     hits: list[tuple[int, float]] = []
     for start in range(offset // BLOCK * BLOCK, len(ids), BLOCK):
         scored = [(-score(text), text.title, text.id) for text in readable.fetch(ids[start : start + BLOCK])]
@@ -124,7 +124,7 @@ def _gather(
     return total, list(ordered)[:wanted]
 
 
-def _scorer(readable: Selection, query: Query) -> Callable[[Stored], float]:
+def _scorer(readable: Selection, query: Query, partial: bool) -> Callable[[Stored], float]:
     """BM25 for the body, with a fixed usual length, plus the title, the keywords and the words in a row."""
     terms = query.weighed_terms
     rarity = (
@@ -133,20 +133,22 @@ def _scorer(readable: Selection, query: Query) -> Callable[[Stored], float]:
         else [1.0]
     )
     needles = [f" {term}" if len(term) == 1 and is_paired(term) else f" {term} " for term in terms]
-    weights = [(needle, weight / sum(rarity)) for needle, weight in zip(needles, rarity, strict=True)]
+    weights = list(zip(terms, needles, (weight / sum(rarity) for weight in rarity), strict=True))
     whole, phrase = tokens.sequence(query.stems), query.phrase if len(query.stems) > 1 else None
 
     def score(text: Stored) -> float:
-        _, title, keywords, body, boost = text
-        damping = 0.6 + 0.6 * len(body) / _USUAL_CHARACTERS
+        _, title, keywords, opening, boost, tally = text
+        damping = 0.6 + 0.6 * text.length / _USUAL_CHARACTERS
         points = 3.0 * (title == whole)
-        for needle, weight in weights:
-            count = body.count(needle)
+        for term, needle, weight in weights:
+            count = opening.count(needle)
+            if tally:
+                count = max(count, text.tallied(term), not partial)
             points += weight * (2.2 * count / (count + damping) + 0.8 * (needle in keywords))
             if needle in title:
                 points += weight * (1.5 + 2 / title.count(" "))
         if phrase:
-            points += (phrase in title) + 0.5 * (phrase in keywords) + (phrase in body)
+            points += (phrase in title) + 0.5 * (phrase in keywords) + (phrase in opening)
         return points * boost
 
     return score

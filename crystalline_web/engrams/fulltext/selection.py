@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import Any
 
 from crystalline_web.engrams import sql
-from crystalline_web.engrams.fulltext.texts import COLUMNS, Stored
+from crystalline_web.engrams.fulltext.texts import OPENING, Stored
 
 
 class All(tuple["Condition", ...]):
@@ -46,13 +46,19 @@ class Selection(ABC):
     def _with_ids(self) -> tuple[str, str]:
         """In SQL, a row's id, and the rows of the ids in one parameter, up to within a WHERE."""
 
-    def fetch(self, ids: list[int], phrases: Collection[str] = (), limit: int | None = None) -> list[Stored]:
-        """The ids come from this selection. With a limit, the newest first."""
+    def fetch(self, ids: list[int]) -> list[Stored]:
+        """The ids come from this selection."""
         key, source = self._with_ids()
-        holds, parameters = holding(phrases)
-        statement = f"SELECT {key}, {COLUMNS} FROM {source}{holds}"
-        statement += f" ORDER BY 1 DESC{limited(limit)}" * bool(limit)
-        return list(map(Stored._make, sql.rows(statement, sql.listed(ids), *parameters))) if ids else []
+        statement = f"SELECT {key}, title, keywords, substr(body, 1, {OPENING}), boost, tally FROM {source}"
+        return list(map(Stored._make, sql.rows(statement, sql.listed(ids))))
+
+    def sequences(self, ids: list[int], phrase: str, limit: int) -> list[str]:
+        """The terms of the newest of these texts that hold the phrase."""
+        (key, source), (holds, held) = self._with_ids(), holding([phrase])
+        statement = (
+            f"SELECT title || keywords || body FROM {source}{holds} ORDER BY {key} DESC{limited(limit)}"
+        )
+        return [row[0] for row in sql.rows(statement, sql.listed(ids), *held)] if ids else []
 
     def in_first_scopes(self, how_many: int) -> Selection:
         return type(self)(self.table, list(self.scopes)[:how_many], self.without)

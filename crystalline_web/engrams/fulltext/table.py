@@ -3,10 +3,12 @@
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
+from django.db import connection
+
 from crystalline_web.engrams import sql
 from crystalline_web.engrams.fulltext import fts5, postings
 from crystalline_web.engrams.fulltext.selection import All, Selection
-from crystalline_web.engrams.fulltext.texts import Analysed, Text
+from crystalline_web.engrams.fulltext.texts import OPENING, Analysed, Text, tally
 
 
 class Table(NamedTuple):
@@ -23,9 +25,15 @@ class Table(NamedTuple):
         sql.rows(f"DROP TABLE IF EXISTS {self.name}_postings")
 
     def convert(self, *_migration_arguments: object) -> None:
-        """For a migration, of a table that was made with a GIN index."""
-        if sql.is_postgres():
-            postings.convert(self.name)
+        """For a migration, of a table in the first format."""
+        with connection.cursor() as cursor:
+            cursor.execute(f"SELECT * FROM {self.name} LIMIT 0")
+            if "tally" in [column[0] for column in cursor.description]:
+                return
+        (postings.convert if sql.is_postgres() else fts5.convert)(self.name)
+        for (row,) in sql.rows(f"SELECT rowid FROM {self.name} WHERE length(body) > %s", OPENING):
+            (body,) = sql.rows(f"SELECT body FROM {self.name} WHERE rowid = %s", row)[0]
+            sql.rows(f"UPDATE {self.name} SET tally = %s WHERE rowid = %s", tally(body), row)
 
     def select(self, scopes: Collection[int], without: Collection[int] = ()) -> Selection:
         return (postings.Matching if sql.is_postgres() else fts5.Matching)(self.name, scopes, without)
