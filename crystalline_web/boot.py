@@ -19,7 +19,8 @@ def start() -> None:
         return
     os.environ["DJANGO_SETTINGS_MODULE"] = "crystalline_web.settings"
     # Requests leave few cycles, and with the default the collector walks the caches for a tenth of the time.
-    gc.set_threshold(20_000)
+    # The youngest are still collected a few at a time, or that pause would show in a request.
+    gc.set_threshold(5_000, 40)
     django.setup()
     if _unapplied():
         _migrate()

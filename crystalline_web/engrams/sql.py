@@ -44,7 +44,11 @@ def contains(column: str) -> str:
 
 def listed(values: Iterable[int] | Iterable[str]) -> Any:
     """As text the list takes its column's type, and only then does PostgreSQL look it up by a hash."""
-    return list(map(str, values)) if is_postgres() else json.dumps(list(values), ensure_ascii=False)
+    items = list(values)
+    if not is_postgres():
+        return json.dumps(items, ensure_ascii=False)
+    # The driver takes its time over a list.
+    return f"{{{','.join(map(str, items))}}}" if items and isinstance(items[0], int) else items
 
 
 def storable(text: str) -> str:

@@ -40,13 +40,12 @@ def advance_citing(domain_id: int, permalinks: Collection[str] | None) -> None:
 class Revisions(NamedTuple):
     """Tokens by domain id."""
 
-    # These change with a page, a yes or a file, and so do all the others.
+    # They change with a page, a yes or a file.
     pages: Tokens
-    # Also with an engram of the domain.
+    engrams: Tokens
+    # With either.
     own: Tokens
     # Also with an engram of another domain that a page cites, and as that domain's folder goes or comes back.
-    cited: Tokens
-    # With any of that.
     all: Tokens
     # One for all domains. A scan widens clearances, and moves neither the epoch nor any other token.
     scan: str
@@ -67,7 +66,7 @@ def _parsed(text: str | None, scan: str | None) -> Revisions:
     def of(*columns: int) -> Tokens:
         return dict(zip(rows, map(itemgetter(*columns), rows.values()), strict=True))
 
-    return Revisions(of(0), of(0, 1), of(0, 2), of(0, 1, 2), scan or "")
+    return Revisions(of(0), of(1), of(0, 1), of(0, 1, 2), scan or "")
 
 
 def steadily[Found, Answer](look: Callable[[Revisions], Found], use: Callable[[Found], Answer]) -> Answer:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 from crystalline_web.engrams import sql
@@ -11,6 +12,9 @@ from reflection.format.content import Section
 from reflection.projection import Seen
 from reflection.queue.items import Item, Row, Scope, on_page
 from reflection.queue.revisions import Kept
+
+# A citing domain's id, and the name of the domain that it cites: empty for itself.
+_Pair = tuple[int, str]
 
 
 class _Stale(NamedTuple):
@@ -31,50 +35,67 @@ class _Stale(NamedTuple):
         return spelled | ({"domain": self.domain} if self.domain else {})
 
 
-def _stale(ids: Collection[int], *, own: bool) -> dict[int, list[Any]]:
-    home, named = ("c.domain_id", "") if own else ("d.id", "LEFT JOIN domains_domain d ON d.name = c.source")
-    found = defaultdict(list)
-    for row in sql.rows(
+def _stale(citing: Collection[int], sources: Collection[str]) -> list[Any]:
+    foreign = "d.id", "LEFT JOIN domains_domain d ON d.name = c.source"
+    home, named = foreign if any(sources) else ("c.domain_id", "")
+    return sql.rows(
         "SELECT c.domain_id, c.page_id, c.section, c.source, c.engram, e.title, e.checksum, e.retired, "
         f"e.changed_at FROM reflection_citation c {named} "
-        f"LEFT JOIN engrams_engram e ON e.domain_id = {home} "
-        f"AND e.permalink = c.engram WHERE {sql.among('c.domain_id')} AND c.source {'=' if own else '>'} '' "
+        f"LEFT JOIN engrams_engram e ON e.domain_id = {home} AND e.permalink = c.engram "
+        f"WHERE {sql.among('c.domain_id')} AND {sql.among('c.source')} "
         "AND (e.id IS NULL OR e.retired OR e.checksum != c.checksum)",
-        sql.listed(ids),
-    ):
-        found[row[0]].append(row)
+        *(sql.listed(citing), sql.listed(sources)),
+    )
+
+
+def _stale_by_pair(pairs: Collection[_Pair]) -> dict[_Pair, list[Any]]:
+    """Sources that the same domains cite share a query."""
+    citing, alike, found = defaultdict(list), defaultdict(list), defaultdict(list)
+    for pk, name in pairs:
+        citing[name].append(pk)
+    for name, ids in citing.items():
+        alike[bool(name), tuple(ids)].append(name)
+    for (_, group), names in alike.items():
+        for row in _stale(group, names):
+            found[row[0], row[3]].append(row)
     return found
 
 
-_own, _foreign, _cited = Kept[int, Any](), Kept[int, Any](), Kept[int, str]()
+_by_pair, _names = Kept[_Pair, Any](), Kept[int, str]()
 
 
-def _stale_rows(scope: Scope) -> list[Any]:
-    # A name can pass to another domain.
-    names = hash(tuple((name, one.id) for name, one in scope.caller.snapshot.domains.items()))
-    tokens = {pk: (scope.revisions.cited.get(pk), names) for pk in scope.by_id}
-    own = _own.of(scope.by_id, scope.revisions.own, partial(_stale, own=True))
-    return own + _foreign.of(scope.by_id, tokens, partial(_stale, own=False))
+def _cited(scope: Scope) -> dict[int, list[str]]:
+    """The other domains that each draws on."""
 
-
-def _away(scope: Scope) -> set[str]:
-    """The cited domains that are gone or cannot be read."""
-
-    def names(ids: Collection[int]) -> dict[int, list[str]]:
+    def look(ids: Collection[int]) -> dict[int, list[str]]:
         return {
             pk: list({name for one in sections for name, _ in one.trace.draws_on})
             for pk, sections in too_wide.foreign(ids, scope.revisions).items()
         }
 
-    cited, domains = set(_cited.of(scope.by_id, scope.revisions.pages, names)), scope.caller.snapshot.domains
-    unread = {pk for (pk,) in sql.rows("SELECT domain_id FROM engrams_folder WHERE unavailable > ''")}
-    return {name for name in cited if name not in domains or domains[name].id in unread}
+    return _names.by_key(scope.by_id, scope.revisions.pages, look)
+
+
+def _stale_rows(scope: Scope, cited: dict[int, list[str]]) -> list[Any]:
+    now = scope.revisions
+    by_name = {name: (one.id, now.engrams.get(one.id)) for name, one in scope.caller.snapshot.domains.items()}
+    tokens = {(pk, name): (now.pages.get(pk), by_name.get(name)) for pk in cited for name in cited[pk]}
+    tokens |= {(pk, ""): (now.pages.get(pk), (pk, now.engrams.get(pk))) for pk in cited}
+    return _by_pair.of(tokens, tokens, _stale_by_pair)
+
+
+def _away(scope: Scope, names: set[str]) -> set[str]:
+    """Those that are gone or cannot be read."""
+    domains = scope.caller.snapshot.domains
+    unread = sql.rows("SELECT domain_id FROM engrams_folder WHERE unavailable > ''") if names else []
+    return {name for name in names if name not in domains or (domains[name].id,) in unread}
 
 
 def stale(scope: Scope) -> Iterator[Item]:
     """A source in a domain that the caller may not open raises nothing, whatever happens to it."""
-    away = set(filter(scope.caller.may_open, _away(scope)))
-    rows = [row for row in _stale_rows(scope) if scope.covers(row[1])]
+    cited = _cited(scope)
+    away = set(filter(scope.caller.may_open, _away(scope, set(chain(*cited.values())))))
+    rows = [row for row in _stale_rows(scope, cited) if scope.covers(row[1])]
     named = {name for name in {row[3] for row in rows} - away if not name or scope.caller.may_open(name)}
     found: dict[int, dict[tuple[str, str], list[_Stale]]] = defaultdict(lambda: defaultdict(list))
     for _, page, section, *facts in rows:

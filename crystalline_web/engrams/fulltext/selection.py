@@ -49,7 +49,8 @@ class Selection(ABC):
     def fetch(self, ids: list[int]) -> list[Stored]:
         """The ids come from this selection."""
         key, source = self._with_ids()
-        statement = f"SELECT {key}, title, keywords, substr(body, 1, {OPENING}), boost, tally FROM {source}"
+        opening = f"CASE tally WHEN '' THEN body ELSE substr(body, 1, {OPENING}) END"
+        statement = f"SELECT {key}, title, keywords, {opening}, boost, tally FROM {source}"
         return list(map(Stored._make, sql.rows(statement, sql.listed(ids))))
 
     def sequences(self, ids: list[int], phrase: str, limit: int) -> list[str]:
