@@ -121,7 +121,7 @@ class Judge:
         return reached & self.cleared(trace) | reached.intersection(*opening)
 
     def shows(self, caller: Caller, page: int, trace: Trace) -> bool:
-        if all(caller.may_open(source) for source, _ in trace.draws_on):
+        if all(map(caller.may_open, dict(trace.draws_on))):
             return True
         closed = [source for source in self.too_wide(page, trace) if not caller.may_open(source)]
         if not closed or VISITOR in self.cleared(trace):

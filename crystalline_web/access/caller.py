@@ -227,8 +227,12 @@ class Caller:
         return list(self._rights(Caller.page_right))
 
     @cached_property
+    def curated_domains(self) -> list[DomainFacts]:
+        return [one for one, right in self._rights(Caller.page_right).items() if right == PageRight.CURATE]
+
+    @property
     def curates_any(self) -> bool:
-        return PageRight.CURATE in self._rights(Caller.page_right).values()
+        return bool(self.curated_domains)
 
     @cached_property
     def _own_memo(self) -> dict[object, object]:

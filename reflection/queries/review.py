@@ -8,10 +8,9 @@ from crystalline_web.access import rule
 from crystalline_web.access.caller import Caller
 from crystalline_web.access.facts import DomainFacts, PageRight
 from crystalline_web.engrams import sql
-from reflection import projection, question, too_wide
+from reflection import folder, projection, question, too_wide
 from reflection.format.content import Section
 from reflection.projection import Seen
-from reflection.queries import pages
 from reflection.queue import assets, feedback, sources, structure, unreflected
 from reflection.queue.items import Item, Row, Scope, in_order, on_page, ranked
 
@@ -28,17 +27,18 @@ def shareable(seen: Seen, section: Section) -> question.Wanted:
 
 def curated(caller: Caller, names: Sequence[str] = ()) -> list[DomainFacts]:
     """Of the named domains, or of all, those whose pages the caller curates."""
+    if not names:
+        return list(filter(folder.is_served, caller.curated_domains))
     domains = [projection.served_domain(caller, name) for name in dict.fromkeys(names)]
-    domains = domains or pages.reflecting(caller)
     return [domain for domain in domains if caller.page_right(domain) == PageRight.CURATE]
 
 
 def _too_wide(scope: Scope) -> Iterator[Item]:
     caller = scope.caller
-    doubtful = {
+    doubtful = scope.only_pages or {
         one.page
         for _, one, wide in too_wide.sections(caller.snapshot, scope.by_id, scope.revisions)
-        if scope.covers(one.page) and any(map(caller.may_open, wide))
+        if any(map(caller.may_open, wide))
     }
     for seen in scope.pages(doubtful):
         # Withheld sections have no id to tell their items apart by.

@@ -88,14 +88,12 @@ def changes(scope: Scope) -> Iterator[Item]:
 
 def _is_asked_about(seen: Seen, section: Section, changed_at: float) -> bool:
     """An agent's open question hides the change that it is about, and no later one."""
+    answer = section.record.get("answered_by")
     return any(
-        thread.section == section.id
-        and thread.status == "open"
-        and (
-            section.record.get("answered_by") == thread.id
-            or (thread.answers_feedback and seconds(thread.entries[0].at, changed_at) >= int(changed_at))
-        )
-        for thread in seen.threads.values()
+        thread.id == answer or seconds(thread.entries[0].at, changed_at) >= int(changed_at)
+        for thread in seen.content.threads
+        if thread.section == section.id and (thread.answers_feedback or thread.id == answer)
+        if thread.status == "open" and thread.id in seen.threads
     )
 
 

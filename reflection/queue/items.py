@@ -122,7 +122,7 @@ class Scope:
         Without `asks`, a row only says if it has a question.
         """
         self.caller, self.domains, self._only, self.asks = caller, domains, only, asks
-        self._only_pages = None if only is None else {page for page, _ in only}
+        self.only_pages = None if only is None else {page for page, _ in only}
         self.by_id = {domain.id: domain for domain in domains}
         self._seen: dict[int, Seen] = {}
         self._awaited: list[tuple[Seen, Sequence[Source]]] = []
@@ -160,7 +160,7 @@ class Scope:
         return rows
 
     def covers(self, page: int) -> bool:
-        return self._only_pages is None or page in self._only_pages
+        return self.only_pages is None or page in self.only_pages
 
     def wants(self, page: int, section: str | None) -> bool:
         """A finder may pass over the items of a section that is not wanted."""

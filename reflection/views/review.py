@@ -112,6 +112,8 @@ def _shown(caller: Caller, row: Row) -> dict[str, Any]:
 
 def _by_words(unified: str) -> str:
     """Agents get a diff by lines, and people read one by words more easily."""
+    if not unified:
+        return ""
     lines = [" ⋯" if line.startswith("@@") else line for line in unified.split("\n")]
     lines = lines[lines[0] == " ⋯" :]
     return word_diff(*("\n".join(line[1:] for line in lines if not line.startswith(other)) for other in "+-"))
