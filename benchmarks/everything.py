@@ -10,6 +10,7 @@ domains are on the tests' fake GitHub, and only what needs GitHub is timed.
 
 import argparse
 import os
+import re
 import shlex
 import sqlite3
 import sys
@@ -26,7 +27,7 @@ from benchmarks.large_rows import Row, command
 from provisioning.harnesses.known import HARNESSES
 
 _DATABASE = ".local/state/crystalline/crystalline.db"
-# In an order in which each succeeds. None stays running, or needs a harness or a second server.
+# In an order in which each succeeds. None stays running, or needs a harness.
 _COMMANDS = """
     status; doctor; config show; config set service.read_only false; config unset service.read_only
     users list; users add spare; users role spare editor; users reflection spare reader
@@ -41,13 +42,17 @@ _COMMANDS = """
     delete Scratch club; context crystalline://club/reading-list; recent; verify {home}/club/club
     tool list_domains {{}}; connect status; reflect status; reflect prompt --domain club; evolve status
     evolve prompt --domain club; install claude-code; provision; provision status; prompt system
-    uninstall claude-code; instance backup {home}/instance.zip; instance restore {home}/instance.zip --force
+    provision allow club; provision deny club; init --detect; uninstall claude-code
+    connect server {server} --token {token}; connect off
+    instance backup {home}/instance.zip; instance restore {home}/instance.zip --force
 """
 _GITHUB_COMMANDS = """
     github app status; github waiting; github unlink member; github link member member; origin update
+    origin resolve club house-rules.md --keep theirs
     write club Shared --content Text; origin status; origin share club; origin withdraw club
     origin discard club shared.md; backup now; backup status; backup restore --domain club
-    backup purge dune.md --domain club
+    backup purge dune.md --domain club; github admit stranger
+    github dismiss passerby; github app set --app-id {app}; connect github --token {token}
 """
 
 
@@ -73,6 +78,7 @@ def open_copy(home: Path, amid: Path | None) -> None:
 
 def on_github(home: Path, stack: ExitStack) -> Any:
     from crystalline_web import config
+    from crystalline_web.github.models import Applicant
     from tests.fake_github import FakeGitHub, fixtures
     from tests.fake_github.club import ORIGINS, WEBHOOK, Team
     from tests.reflection.pages import DUNE, write
@@ -83,10 +89,18 @@ def on_github(home: Path, stack: ExitStack) -> Any:
     fixtures.give_app(github).webhook_url = url + WEBHOOK
     club = Team(home / "club", github).add(*ORIGINS)
     write(club.person("chair"), markdown=DUNE)
+    # Something to settle, and somebody to admit and to dismiss.
+    club.put("club", "house-rules.md", "# As it is here\n")
+    club.books.commit({"club/house-rules.md": "# As it is there\n"})
+    for number, login in enumerate(("stranger", "passerby"), 9000):
+        Applicant.objects.create(github_id=number, login=login)
     return club
 
 
 def routes(club: Any, areas: dict[str, Any]) -> Iterator[Row]:
+    from django.test import Client
+
+    from crystalline_web.access.actions.accounts import issue_token
     from tests.routes.matrix import undone
 
     def send(row: Any, client: Any, cookies: dict[str, str], values: dict[str, Any], number: int) -> None:
@@ -101,6 +115,8 @@ def routes(club: Any, areas: dict[str, Any]) -> Iterator[Row]:
             values = getattr(area, "prepare", lambda club: None)(club) or {}
             for row in area.ROWS:
                 client = club.client([*row.allowed.split(), "visitor"][0])
+                if row.status == "sign in" and row.url.startswith("/api/"):
+                    client = Client(headers={"Authorization": f"Bearer {issue_token(club.owner, 'admin')}"})
                 cookies = {key: cookie.value for key, cookie in client.cookies.items()}
                 around = nullcontext if row.method == "GET" else partial(undone, club)
                 work = partial(send, row, client, cookies, values)
@@ -124,10 +140,34 @@ def tools(club: Any) -> Iterator[Row]:
             )
 
 
-def commands(lines: str, home: Path) -> Iterator[Row]:
+def commands(lines: str, **values: object) -> Iterator[Row]:
     for line in lines.strip().replace("\n", ";").split(";"):
-        words = shlex.split(line.format(home=shlex.quote(str(home))))
+        words = shlex.split(line.format_map({name: shlex.quote(str(one)) for name, one in values.items()}))
         yield Row(f"crystalline {line.strip()}", partial(command, words), once=True)
+
+
+def second_server(home: Path, stack: ExitStack) -> dict[str, str]:
+    from tests.processes import Server, crystalline
+
+    home.mkdir()
+    env = {"PATH": os.environ["PATH"], "HOME": str(home)}
+    crystalline("users", "add", "far", env=env).check_returncode()
+    token = re.findall(r"cmt_\S+", crystalline("users", "mcp-token", "far", env=env).stdout)[0]
+    stack.callback((server := Server(home / "log", "--web-only", env=env)).stop)
+    return {"server": server.url, "token": token}
+
+
+def webhook(club: Any) -> Row:
+    """A push, with GitHub's signature. The work that it asks for is a job."""
+    sent: list[Any] = []
+
+    def sign(_number: int) -> None:
+        sent.append(club.github.webhook("push", club.books, ref="refs/heads/main"))
+
+    def deliver(_number: int) -> None:
+        assert club.deliver(*sent.pop()).status_code < 300
+
+    return Row("POST /api/v1/github/webhook, signed", deliver, before=sign)
 
 
 def rows(home: Path, *, github: bool) -> Generator[Row]:
@@ -137,12 +177,14 @@ def rows(home: Path, *, github: bool) -> Generator[Row]:
     with ExitStack() as stack:
         if github:
             club = on_github(home, stack)
-            yield from commands(_GITHUB_COMMANDS, home)
+            token = club.github.personal_token("treasurer")
+            yield from commands(_GITHUB_COMMANDS, app=club.github.app.id, token=token)
             yield from routes(club, {name: areas()[name] for name in ("github", "backup")})
+            yield webhook(club)
         else:
             yield from routes(club := Club(home / "club"), areas())
             yield from tools(club)
-            yield from commands(_COMMANDS, home)
+            yield from commands(_COMMANDS, home=home, **second_server(home / "far", stack))
 
 
 def main() -> None:

@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache, partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from benchmarks import library
@@ -306,7 +307,8 @@ def _jobs() -> Iterator[Row]:
 def command(words: list[str], _number: int) -> None:
     """A whole process, whose time is not in the CPU column."""
     line = [sys.executable, "-m", "crystalline_web", *words]
-    done = subprocess.run(line, input="a password for those that ask", capture_output=True, text=True)
+    typed = "a password for those that ask"
+    done = subprocess.run(line, input=typed, capture_output=True, text=True, cwd=Path.home())
     assert done.returncode == 0, done
 
 

@@ -205,6 +205,30 @@ def test_an_engram_and_a_page_each_move_the_items_that_rest_on_them(club):
     assert kept_whats() == ["source_changed", "thread"]
 
 
+def test_what_happens_to_a_cited_engram_reaches_the_kept_items_and_another_engram_does_not(club):
+    def state():
+        return revisions.current().all[club.owner.domain("club").id]
+
+    shared(club.agent("chair"), sources={"Paperback": ["sci-fi:dune-sequels"]})
+    index.sync()
+    before, file = state(), club.path("sci-fi", "dune-sequels.md")
+    put_engram(club, "solaris.md", "Solaris", domain="sci-fi")
+    assert (state(), whats(club)) == (before, [])
+    text = file.read_text()
+    changes = [
+        (file.unlink, ["source_missing"]),
+        (lambda: file.write_text(text), []),
+        (lambda: file.write_text(text.replace("---\n", "---\npermalink: other\n", 1)), ["source_missing"]),
+        (lambda: file.write_text(text), []),
+        (lambda: file.parent.rename(club.folder / "away"), ["source_unavailable"]),
+        (lambda: (club.folder / "away").rename(file.parent), []),
+    ]
+    for change, expected in changes:
+        change()
+        index.sync()
+        assert whats(club) == expected
+
+
 def test_a_scan_takes_in_a_domain_that_was_off_when_the_readers_changed(club):
     def switch(to):
         club.put("sci-fi", "MANIFEST.md", manifest_text("sci-fi", to))

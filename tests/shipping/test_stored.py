@@ -6,6 +6,8 @@ It is the demo's club, with a virtual domain and an account that came after the 
 import json
 import os
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -61,4 +63,6 @@ def test_the_first_format_opens_whole(restored, serve, tmp_path):
     too_wide = {one["heading"] for one in waiting if one["what"] == "source_too_wide"}
     assert too_wide == {"Who pays", "A different room in May"}
     assert "What the year costs" in get("committee/reflections/spending.md")
+    with closing(sqlite3.connect(config.state_dir() / "crystalline.db")) as database:
+        assert ('["member"]',) in database.execute("SELECT people FROM reflection_threadrow").fetchall()
     assert {path: path.read_bytes() for path in files} == files
