@@ -55,6 +55,11 @@ def uninstall(target: Target, *, force: bool = False) -> Outcome:
             return outcome
         if not record:
             receipt.installs.append(record := Install(target))
+        for each in gone:
+            outcome.notice(
+                f"{each.target.project} is gone, and its install is forgotten; "
+                "should it come back, run `uninstall --project --force` there"
+            )
         for each in (record, *gone):
             each.leaving = True
         if force:

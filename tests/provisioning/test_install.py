@@ -168,7 +168,7 @@ def test_a_project_gets_portable_files_and_nothing_that_a_domain_ships(machine, 
     monkeypatch.chdir(tmp_path)
     machine.provision()
     assert not project.exists()
-    machine.json("uninstall", "claude-code")
+    assert machine.json("uninstall", "claude-code")["notices"][0].startswith(f"{project} is gone")
     assert (machine.files(), machine.json("provision", "status")["harnesses"]) == ({}, [])
     assert not project.exists()
 
