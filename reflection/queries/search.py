@@ -1,6 +1,7 @@
 """Searching the sections of pages. Withheld ones have no effect on hits, counts or order."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
@@ -28,6 +29,13 @@ class Found(NamedTuple):
     hits: list[Hit]
 
 
+@dataclass
+class _Unseen:
+    rows: list[int]
+    # A later section may be withheld, and gone again before anyone looks a second time.
+    after: int = field(compare=False)
+
+
 def hidden_rows(caller: Caller, places: Sequence[DomainFacts], now: Revisions) -> list[int]:
     hidden = [one.row for one in pages.withheld(caller, places, now)]
     if not caller.is_admin and (untrusted := store.untrusted()):
@@ -40,7 +48,10 @@ def among_sections[Answer](
 ) -> Answer:
     """What `ask` makes of the sections that the caller sees there."""
     ids = [place.id for place in places]
-    return steadily(partial(hidden_rows, caller, places), lambda rows: ask(store.SECTIONS.select(ids, rows)))
+    return steadily(
+        lambda now: _Unseen(hidden_rows(caller, places, now), now.last_section),
+        lambda unseen: ask(store.SECTIONS.select(ids, unseen.rows, unseen.after)),
+    )
 
 
 def search_pages(

@@ -49,6 +49,8 @@ class Revisions(NamedTuple):
     all: Tokens
     # One for all domains. A scan widens clearances, and moves neither the epoch nor any other token.
     scan: str
+    # The highest id of a section's row. What is found by these tokens says nothing of a later one.
+    last_section: int
 
 
 def current() -> Revisions:
@@ -56,17 +58,18 @@ def current() -> Revisions:
     joined = "string_agg" if sql.is_postgres() else "group_concat"
     line = "domain_id || ':' || token || ':' || engrams || ':' || cited"
     scan = "(SELECT max(epoch) FROM reflection_scanned)"
-    return _parsed(*sql.rows(f"SELECT {joined}({line}, ' '), {scan} FROM {_TABLE}")[0])
+    last = "(SELECT max(id) FROM reflection_sectionrow)"
+    return _parsed(*sql.rows(f"SELECT {joined}({line}, ' '), {scan}, {last} FROM {_TABLE}")[0])
 
 
 @lru_cache(maxsize=2)
-def _parsed(text: str | None, scan: str | None) -> Revisions:
+def _parsed(text: str | None, scan: str | None, last: int | None) -> Revisions:
     rows = {int(pk): tokens for pk, *tokens in (line.split(":") for line in (text or "").split())}
 
     def of(*columns: int) -> Tokens:
         return dict(zip(rows, map(itemgetter(*columns), rows.values()), strict=True))
 
-    return Revisions(of(0), of(1), of(0, 1), of(0, 1, 2), scan or "")
+    return Revisions(of(0), of(1), of(0, 1), of(0, 1, 2), scan or "", last or 0)
 
 
 def steadily[Found, Answer](look: Callable[[Revisions], Found], use: Callable[[Found], Answer]) -> Answer:

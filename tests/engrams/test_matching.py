@@ -44,8 +44,8 @@ def table(db):
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=40)
-@given(steps, conditions | st.just(All()), scopes, st.sets(ids, max_size=2))
-def test_it_finds_what_the_texts_hold_now(table, steps, condition, scopes, without):
+@given(steps, conditions | st.just(All()), scopes, st.sets(ids, max_size=2), st.none() | ids)
+def test_it_finds_what_the_texts_hold_now(table, steps, condition, scopes, without, last):
     for scope in range(1, 11):
         TABLE.clear(scope)
     assert sql.rows(f"SELECT * FROM trial{'_postings' * sql.is_postgres()}") == []
@@ -56,8 +56,10 @@ def test_it_finds_what_the_texts_hold_now(table, steps, condition, scopes, witho
             TABLE.remove(scope_of(one), [one])
         texts |= step
     seen = (one for one in texts if texts[one] and scope_of(one) in scopes and one not in without)
-    expected = sorted((one for one in seen if meets(texts[one], condition)), reverse=True)
-    selection = TABLE.select(scopes, without)
+    expected = sorted(
+        (one for one in seen if one <= (last or one) and meets(texts[one], condition)), reverse=True
+    )
+    selection = TABLE.select(scopes, without, last)
     assert (selection.ids(condition), selection.ids(condition, 2)) == (expected, expected[:2])
     assert (selection.count(condition), selection.count(condition, 2)) == (len(expected), len(expected[:2]))
     assert selection.ids(condition, 2, ["oat"]) == [one for one in expected if "oat" in texts[one]][:2]

@@ -94,6 +94,14 @@ def test_a_long_text_is_ranked_by_all_of_it(club, found):
     assert (found("kiln"), found('"hot kiln"')) == (["often", "short", "thrice", "once", "longer"], ["once"])
 
 
+def test_a_word_that_a_long_text_has_once_at_its_end_counts_in_a_partial_match(club, found):
+    filler = "Nothing here. " * 600
+    for name, body in {"three": f"{filler} kiln glaze clay", "two": f"kiln glaze {filler}"}.items():
+        club.put("club", f"{name}.md", engram_text("Note", body, permalink=name))
+    index.sync()
+    assert found("kiln glaze clay wheel") == ["three", "two"]
+
+
 def test_pages_of_a_common_word_hold_each_hit_once_and_the_best_first(club, found):
     club.put("club", "a.md", "# Flour\n")
     for number in range(230):

@@ -27,6 +27,7 @@ from tests.club import ENGRAMS, manifest_text
 from tests.queue.scene import put_engram, queue, whats
 from tests.reflection.pages import DUNE, LINE, edit_on_disk, newcomer, read, shared, write
 
+BRIEF = "---\nreflection:\n  _top: {sources: [{domain: committee, engram: budget}]}\n---\n\nA walrus.\n"
 BUDGET = ["committee:budget"]
 
 
@@ -43,8 +44,8 @@ def meanwhile(monkeypatch):
     def arrange(module, name, change):
         function, pending = getattr(module, name), [change]
 
-        def once(*arguments):
-            answer = function(*arguments)
+        def once(*arguments, **options):
+            answer = function(*arguments, **options)
             if pending:
                 pending.pop()()
             return answer
@@ -138,6 +139,21 @@ def test_withheld_text_that_changes_during_a_search_is_not_counted(club, meanwhi
     assert search.search_pages(club.person("newcomer"), "walrus").total == 0
     meanwhile(search, "hidden_rows", lambda: reword("bookend", "hardback"))
     assert typing_ahead.as_meant(club.person("newcomer"), "walr") == unknown
+
+
+def test_withheld_text_that_comes_and_goes_during_a_search_is_not_counted(club, meanwhile):
+    def add():
+        club.put("club", "reflections/brief.md", BRIEF)
+        index.sync()
+
+    def remove():
+        club.path("club", "reflections/brief.md").unlink()
+        index.sync()
+
+    meanwhile(search, "hidden_rows", add)
+    meanwhile(search.fulltext, "search", remove)
+    assert search.search_pages(club.person("member"), "walrus").total == 0
+    assert not club.path("club", "reflections/brief.md").exists()
 
 
 @pytest.mark.parametrize("listing", [pages.recent, lambda caller: pages.tree(caller, "club")])

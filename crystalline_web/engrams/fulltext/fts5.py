@@ -69,13 +69,17 @@ class Matching(Selection):
         if by_token := len(self.scopes) <= _FEW_SCOPES or not condition:
             scoped = Either(map(tokens.scope, self.scopes))
             condition = All([condition, scoped]) if condition else scoped
-        clauses, parameters = [f"{self.table} MATCH %s"], [_spelled(condition)]
+        clauses = [f"{self.table} MATCH %s"]
+        parameters: list[Any] = [_spelled(condition)]
         if not by_token:
             clauses.append(sql.among(f"(rowid & {_LOW})"))
             parameters.append(sql.listed(self.scopes))
         if self.without:
             clauses.append("NOT " + sql.among(f"(rowid >> {_BITS})"))
             parameters.append(sql.listed(self.without))
+        if self.last is not None:
+            clauses.append("rowid <= %s")
+            parameters.append(self.last << _BITS | _LOW)
         return f"FROM {self.table} WHERE {' AND '.join(clauses)}", parameters
 
 

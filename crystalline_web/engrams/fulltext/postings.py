@@ -130,7 +130,11 @@ class Matching(Selection):
         for hidden in self.without:
             block, place = divmod(hidden, _WIDTH)
             seen[block] = seen.get(block, 0) & ~(1 << place)
-        return seen
+        if self.last is None:
+            return seen
+        edge, place = divmod(self.last, _WIDTH)
+        earlier = {block: bits for block, bits in seen.items() if block < edge}
+        return earlier | {edge: seen.get(edge, 0) & ((2 << place) - 1)}
 
     def _meeting(self, condition: Condition) -> _Bits:
         if isinstance(condition, Beginning):

@@ -6,6 +6,7 @@ the words in their title down to those that merely mention them, and are scored 
 
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cache
 from itertools import combinations
 from typing import NamedTuple
 
@@ -136,14 +137,16 @@ def _scorer(readable: Selection, query: Query, partial: bool) -> Callable[[Store
     weights = list(zip(terms, needles, (weight / sum(rarity) for weight in rarity), strict=True))
     whole, phrase = tokens.sequence(query.stems), query.phrase if len(query.stems) > 1 else None
 
+    holders = cache(lambda term: set(readable.ids(term)))
+
     def score(text: Stored) -> float:
         _, title, keywords, opening, boost, tally = text
         damping = 0.6 + 0.6 * text.length / _USUAL_CHARACTERS
         points = 3.0 * (title == whole)
         for term, needle, weight in weights:
             count = opening.count(needle)
-            if tally:
-                count = max(count, text.tallied(term), not partial)
+            if tally and not (count := max(count, text.tallied(term))):
+                count = needle not in title + keywords and (not partial or text.id in holders(term))
             points += weight * (2.2 * count / (count + damping) + 0.8 * (needle in keywords))
             if needle in title:
                 points += weight * (1.5 + 2 / title.count(" "))

@@ -24,13 +24,15 @@ Condition = str | All | Either
 
 
 class Selection(ABC):
-    """The texts that one search may see: those of its scopes, but for the ids in `without`.
+    """The texts that one search may see: those of its scopes, but for the ids in `without` or above `last`.
 
     It may remember what it has read, so it serves one request.
     """
 
-    def __init__(self, table: str, scopes: Collection[int], without: Collection[int] = ()) -> None:
-        self.table, self.scopes, self.without = table, scopes, without
+    def __init__(
+        self, table: str, scopes: Collection[int], without: Collection[int], last: int | None
+    ) -> None:
+        self.table, self.scopes, self.without, self.last = table, scopes, without, last
 
     @abstractmethod
     def ids(self, condition: Condition, limit: int | None = None, phrases: Collection[str] = ()) -> list[int]:
@@ -62,7 +64,7 @@ class Selection(ABC):
         return [row[0] for row in sql.rows(statement, sql.listed(ids), *held)] if ids else []
 
     def in_first_scopes(self, how_many: int) -> Selection:
-        return type(self)(self.table, list(self.scopes)[:how_many], self.without)
+        return type(self)(self.table, list(self.scopes)[:how_many], self.without, self.last)
 
 
 def holding(phrases: Collection[str]) -> tuple[str, list[Any]]:

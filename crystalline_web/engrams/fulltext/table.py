@@ -35,8 +35,10 @@ class Table(NamedTuple):
             (body,) = sql.rows(f"SELECT body FROM {self.name} WHERE rowid = %s", row)[0]
             sql.rows(f"UPDATE {self.name} SET tally = %s WHERE rowid = %s", tally(body), row)
 
-    def select(self, scopes: Collection[int], without: Collection[int] = ()) -> Selection:
-        return (postings.Matching if sql.is_postgres() else fts5.Matching)(self.name, scopes, without)
+    def select(
+        self, scopes: Collection[int], without: Collection[int] = (), last: int | None = None
+    ) -> Selection:
+        return (postings.Matching if sql.is_postgres() else fts5.Matching)(self.name, scopes, without, last)
 
     def put(self, texts: Iterable[Text | Analysed]) -> None:
         """Add or replace."""
