@@ -13,7 +13,7 @@ from tests.club import engram_text
 
 TABLE = Table("trial")
 # At the edges of blocks, and far apart. Each has the scope of its last digit.
-ids = st.sampled_from([1, 2, 3, 2047, 2048, 2049, 4095, 4096, 2**31 + 5, 2**40])
+ids = st.sampled_from([1, 2, 3, 4095, 4096, 4097, 8191, 8192, 2**31 + 5, 2**40])
 words = st.sampled_from(["rye", "ryegrass", "oat", "c++", "東京", "東"])
 scopes = st.sets(st.integers(1, 10), min_size=1)
 conditions = st.recursive(

@@ -21,7 +21,7 @@ from crystalline_web.engrams.fulltext.selection import (
 from crystalline_web.engrams.fulltext.texts import COLUMNS, Analysed
 
 # Part of the stored format. A wider block wastes more on rare words, a narrower one means more rows.
-_WIDTH = 2048
+_WIDTH = 4096
 # Without the four that say its length.
 _BYTES = "substr(bit_send({}), 5)"
 

@@ -96,7 +96,6 @@ def _gather(
     selection: Selection, tiers: list[All], wanted: int, phrases: Collection[str], keep: Keep | None
 ) -> tuple[int, list[int]]:
     """How many match, and the first `wanted` of them by tier."""
-    selection.expect(Either(tiers))
     # What the index cannot decide is decided once, for all matches, and not again for each tier.
     if sifted := bool(keep or phrases):
         matches = selection.ids(tiers[-1], phrases=phrases)
@@ -112,6 +111,7 @@ def _gather(
 
     def by_tier() -> Iterator[Iterable[int]]:
         passed = set(matches)
+        selection.expect(Either(tiers[:-2]))
         for tier in tiers[:-1]:
             ids = selection.ids(tier, None if sifted else wanted)
             yield filter(passed.__contains__, ids) if sifted else ids

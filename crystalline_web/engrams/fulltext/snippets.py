@@ -37,7 +37,10 @@ def snippet(markdown: str, query: Query) -> str:
 def marked(text: str, query: Query) -> list[tuple[str, bool]]:
     """The text in pieces, each with whether it is a word of the query."""
     terms = set(query.terms)
-    spans = [word.span() for word in _WORD.finditer(text) if _only_stem(word[0]) in terms]
+    # A stem starts as its word does.
+    initials = {term[0] for term in terms}
+    likely = (one for one in _WORD.finditer(text) if one[0][0].lower() in initials or not one[0].isascii())
+    spans = [word.span() for word in likely if _only_stem(word[0]) in terms]
     for term in filter(is_paired, terms):
         spans += [(found.start(), found.start() + len(term)) for found in re.finditer(f"(?={term})", text)]
     # Where each marked stretch starts and ends, in turn.
