@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain, islice
 
 from crystalline_web.engrams.fulltext.query import Query
 from crystalline_web.engrams.fulltext.selection import All, Beginning, Selection
@@ -40,10 +41,8 @@ def _likeliest(typed: str, rest: All, selections: Sequence[Selection]) -> str | 
     few = [one.in_first_scopes(_SCOPES) for one in selections]
     begun = All([*rest, Beginning(typed)])
     for places, condition, limit in ((few, rest, _NEWEST), (selections, begun, _SAMPLE)):
-        found: Counter[str] = Counter()
-        for one in places:
-            for sequence in one.sequences(one.ids(condition, limit), f" {typed}", _SAMPLE):
-                found.update(re.findall(rf" (?={re.escape(typed)})(\S+)", sequence))
-        if found:
-            return found.most_common(1)[0][0]
+        samples = (one.sequences(one.ids(condition, limit), f" {typed}", _SAMPLE) for one in places)
+        sample = "".join(islice(chain.from_iterable(samples), _SAMPLE))
+        if found := Counter(re.findall(rf" (?={re.escape(typed)})(\S+)", sample)):
+            return str(found.most_common(1)[0][0])
     return None
