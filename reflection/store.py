@@ -83,7 +83,11 @@ def at(domain_id: int, path: str, *, gone: bool = False) -> Stored | None:
 
 
 def of_domain(domain_id: int) -> list[Stored]:
-    return sorted(_select("domain_id = %s AND NOT gone", domain_id), key=lambda page: page.path)
+    return sorted(of_domains([domain_id]).values(), key=lambda page: page.path)
+
+
+def of_domains(ids: Iterable[int]) -> dict[int, Stored]:
+    return {page.id: page for page in _select(f"{sql.among('domain_id')} AND NOT gone", sql.listed(ids))}
 
 
 def by_ids(ids: Iterable[int]) -> dict[int, Stored]:

@@ -7,7 +7,6 @@ from itertools import count
 from crystalline_web.access import rule
 from crystalline_web.access.caller import Caller
 from crystalline_web.access.facts import DomainFacts, PageRight
-from crystalline_web.engrams import sql
 from reflection import folder, projection, question, too_wide
 from reflection.format.content import Section
 from reflection.projection import Seen
@@ -80,8 +79,7 @@ def _too_wide_row(
 
 
 def _unreadable(scope: Scope) -> Iterator[Item]:
-    broken = f"SELECT id FROM reflection_page WHERE {sql.among('domain_id')} AND NOT gone AND problem != ''"
-    for seen in scope.pages([pk for (pk,) in sql.rows(broken, scope.ids)]):
+    for seen in scope.pages([page.id for page in scope.stored.values() if page.problem]):
         page = seen.page
         details = {"note": page.problem, "restorable": bool(page.trusted), "held": bool(seen.domain.repo)}
         yield on_page(seen, "page_unreadable", None, scope.caller.now, page.problem, details.copy)

@@ -131,9 +131,9 @@ def _pact(seen: Seen, parts: list[Difference]) -> Row:
 
 def threads(scope: Scope) -> Iterator[Item]:
     rows = sql.rows(
-        "SELECT DISTINCT t.page_id FROM reflection_page p CROSS JOIN reflection_threadrow t "
-        f"WHERE t.page_id = p.id AND {sql.among('p.domain_id')} AND t.waiting_on = 'agent'",
-        scope.ids,
+        f"SELECT DISTINCT page_id FROM reflection_threadrow WHERE {sql.among('page_id')} "
+        "AND waiting_on = 'agent'",
+        sql.listed(scope.only_pages or scope.stored),
     )
     for seen in scope.pages([row[0] for row in rows]):
         yield from _thread_items(seen) if seen.content.traces else _kept_thread_items(seen)

@@ -137,6 +137,11 @@ class Scope:
     def revisions(self) -> Revisions:
         return revisions.current()
 
+    @cached_property
+    def stored(self) -> dict[int, store.Stored]:
+        """All its pages, by id."""
+        return store.of_domains(self.by_id)
+
     def of(self, ids: Collection[int]) -> Scope:
         """Some of its domains, by the revisions that it has read."""
         part = Scope(self.caller, [self.by_id[pk] for pk in ids])
@@ -171,7 +176,8 @@ class Scope:
 
     def projected(self, ids: Collection[int]) -> list[Seen]:
         if unseen := [pk for pk in ids if pk not in self._seen]:
-            for page in store.loaded(store.by_ids(unseen).values()):
+            rows = self.stored if self._only is None else store.by_ids(unseen)
+            for page in store.loaded(filter(None, map(rows.get, unseen))):
                 if page.domain_id in self.by_id and (page.trusted or self.caller.is_admin):
                     domain = self.by_id[page.domain_id]
                     self._seen[page.id] = Seen(self.caller, domain, page, self.judges[domain.id])

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
-from crystalline_web.engrams import sql
 from crystalline_web.markup.outline import Code
 from crystalline_web.markup.sections import TOP
 from reflection.format import paths
@@ -50,17 +49,13 @@ def _is_called(name: str, segment: str) -> bool:
 
 
 def off_structure(scope: Scope) -> Iterator[Item]:
-    select = "SELECT id, domain_id, path FROM reflection_page WHERE NOT gone AND " + sql.among("domain_id")
-    spellings = sql.listed({paths.PACT, paths.PACT.lower(), paths.PACT.capitalize()})
-    pacts = scope.projected(
-        [row[0] for row in sql.rows(f"{select} AND {sql.among('path')}", scope.ids, spellings)]
-    )
-    if not (wanted := {pact.domain.id: (pact, found) for pact in pacts if (found := patterns(pact))}):
-        return
+    pacts = scope.projected([page.id for page in scope.stored.values() if paths.is_pact(page.path)])
+    wanted = {pact.domain.id: (pact, found) for pact in pacts if (found := patterns(pact))}
     strays = [
-        pk
-        for pk, domain, path in sql.rows(select, sql.listed(wanted))
-        if not paths.is_pact(path) and not any(fits(path, pattern) for pattern in wanted[domain][1])
+        page.id
+        for page in scope.stored.values()
+        if page.domain_id in wanted and scope.covers(page.id) and not paths.is_pact(page.path)
+        if not any(fits(page.path, pattern) for pattern in wanted[page.domain_id][1])
     ]
     for seen in scope.pages(strays):
         pact, globs = wanted[seen.domain.id]
