@@ -5,13 +5,15 @@ from typing import Any
 from crystalline_web.access.caller import Caller
 from crystalline_web.engrams import fulltext, sql
 from crystalline_web.engrams.fulltext import Query, Selection
-from crystalline_web.engrams.fulltext.completion import completed
+from crystalline_web.engrams.fulltext.completion import completed, is_whole
 from crystalline_web.engrams.queries import finding
 from reflection.queries import pages, search
 
 
 def as_meant(caller: Caller, text: str) -> Query:
     typed, engrams = Query.parse(sql.storable(text)), finding.selection(caller)
+    if is_whole(typed, engrams):
+        return typed
     return search.among_sections(
         caller, pages.reflecting(caller), lambda seen: completed(typed, [seen, engrams])
     )

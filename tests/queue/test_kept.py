@@ -141,6 +141,13 @@ def test_withheld_text_that_changes_during_a_search_is_not_counted(club, meanwhi
     assert typing_ahead.as_meant(club.person("newcomer"), "walr") == unknown
 
 
+def test_a_word_that_an_engram_has_is_taken_as_it_is_without_a_look_at_the_pages(club):
+    member = club.person("member")
+    with CaptureQueriesContext(connection) as asked:
+        assert typing_ahead.as_meant(member, "paperback").stems == ["paperback"]
+    assert not [one["sql"] for one in asked if "reflect" in one["sql"]]
+
+
 def test_withheld_text_that_comes_and_goes_during_a_search_is_not_counted(club, meanwhile):
     def add():
         club.put("club", "reflections/brief.md", BRIEF)

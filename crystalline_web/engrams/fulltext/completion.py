@@ -14,7 +14,7 @@ _SAMPLE = 10
 _SHORTEST = 2
 
 
-def _is_whole(query: Query, selection: Selection) -> bool:
+def is_whole(query: Query, selection: Selection) -> bool:
     """It finds something as it is, or does not end in a word that could be finished."""
     if not query.parts or query.parts[-1] != (query.stems[-1],) or not query.text[-1].isalnum():
         return True
@@ -24,7 +24,7 @@ def _is_whole(query: Query, selection: Selection) -> bool:
 
 def completed(query: Query, selections: Sequence[Selection]) -> Query:
     """The query itself if it is whole, else with the likeliest word in place of its last."""
-    if any(_is_whole(query, one) for one in selections):
+    if any(is_whole(query, one) for one in selections):
         return query
     typed, selections = words.terms(query.text)[-1], [one for one in selections if one.scopes]
     rest = All(term for part in query.parts[:-1] for term in part)
