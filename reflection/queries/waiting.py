@@ -35,7 +35,7 @@ class _Sight(NamedTuple):
 
 
 def kept(caller: Caller, name: str, revisions: Revisions) -> Kept[int, Any]:
-    """For what rests on this caller's items. Its tokens are those of `Revisions.all`."""
+    """For what rests on this caller's items. Its tokens come from `revisions`."""
     opens = tuple(domain.id for domain in caller.engram_domains)
     by_sight = caller.snapshot.memo.setdefault(name, Recent(_CURATORS))
     sight = _Sight(caller.reader, caller.run_domains, opens, revisions.scan)

@@ -86,9 +86,11 @@ def _stale_rows(scope: Scope, cited: dict[int, list[str]]) -> list[Any]:
 
 def _away(scope: Scope, names: set[str]) -> set[str]:
     """Those that are gone or cannot be read."""
+    if not names:
+        return set()
     domains = scope.caller.snapshot.domains
-    unread = sql.rows("SELECT domain_id FROM engrams_folder WHERE unavailable > ''") if names else []
-    return {name for name in names if name not in domains or (domains[name].id,) in unread}
+    unread = {pk for (pk,) in sql.rows("SELECT domain_id FROM engrams_folder WHERE unavailable > ''")}
+    return {name for name in names if name not in domains or domains[name].id in unread}
 
 
 def stale(scope: Scope) -> Iterator[Item]:
