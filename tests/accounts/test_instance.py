@@ -45,7 +45,11 @@ def test_a_restore_brings_access_back_and_opens_nothing(saved, club, cli, tmp_pa
 
 def test_a_bad_archive_replaces_nothing(saved, club, cli, tmp_path):
     assert "exists already" in cli("instance backup", saved).err
-    data = bytearray(saved.read_bytes())
+    # In compressed runs of zeros, a flipped byte can unpack to the very same contents.
+    with zipfile.ZipFile(saved) as packed, zipfile.ZipFile(tmp_path / "plain.zip", "w") as plain:
+        for name in packed.namelist():
+            plain.writestr(name, packed.read(name))
+    data = bytearray((tmp_path / "plain.zip").read_bytes())
     data[len(data) // 2] ^= 0xFF
     (tmp_path / "damaged.zip").write_bytes(data)
     with zipfile.ZipFile(tmp_path / "newer.zip", "w") as newer:
