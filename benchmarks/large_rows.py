@@ -109,9 +109,10 @@ def _main(words: list[str], engrams: list[tuple[str, str]]) -> Iterator[Row]:
     def engram(number: int) -> None:
         call("chair", "write_engram", domain=SHARED, title="Scratch", content=str(number), overwrite=True)
 
+    cited = Citation.objects.filter(source=SHARED).values("engram").annotate(times=Count("id"))
+    named = {"domain": SHARED, "identifier": cited.latest("times", "engram")["engram"]}
+
     def source(number: int) -> None:
-        cited = Citation.objects.filter(source=SHARED).values("engram").annotate(times=Count("id"))
-        named = {"domain": SHARED, "identifier": cited.latest("times", "engram")["engram"]}
         call("chair", "edit_engram", **named, operation="append", content=str(number))
 
     def lease(_: int) -> None:
@@ -282,11 +283,19 @@ def _access() -> Iterator[Row]:
             Caller.owner(), lambda caller: grants.set_reflection_grant(caller, SHARED, "member0", "reader")
         )
 
+    def get(who: str, url: str, _: int) -> None:
+        send(who, "GET", url)
+
     page = f"/d/{SHARED}/reflection/page.md"
     yield Row("access: the scan after a new account", lambda _: scan(""), SCAN, _newcomer)
     yield Row("access: the scan after a change of members", lambda _: scan(""), SCAN, member)
     yield Row("access: change a member", member, before=lambda _: scan(""))
-    yield Row("access: the first read after a change", lambda _: send("member", "GET", page), before=member)
+    for what, who, url in (
+        ("read", "member", page),
+        ("search", "member", "/search?q=template"),
+        ("Review", "chair", "/review"),
+    ):
+        yield Row(f"access: the first {what} after a change", partial(get, who, url), before=member)
     yield Row("access: what a grant would change", rehearse)
 
 

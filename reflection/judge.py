@@ -121,8 +121,8 @@ class Judge:
         return reached & self.cleared(trace) | reached.intersection(*opening)
 
     def shows(self, caller: Caller, page: int, trace: Trace) -> bool:
-        unopened = tuple(one for one in trace.draws_on if not caller.may_open(one[0]))
-        closed = self.too_wide(page, Trace(trace.key, unopened)) if unopened else []
+        unopened = [one for one in trace.draws_on if not caller.may_open(one[0])]
+        closed = self.too_wide(page, Trace(trace.key, tuple(unopened))) if unopened else []
         if not closed or VISITOR in self.cleared(trace):
             return True
         if not caller.unattended:

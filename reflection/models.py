@@ -64,9 +64,15 @@ class Citation(models.Model):
     # The section's trace, as far as it concerns that domain.
     key = models.CharField(max_length=64)
     release = models.CharField(max_length=32, blank=True)
+    # The engram has changed, is retired or is not there. `reflection.citations` keeps this up to date.
+    stale = models.BooleanField(db_default=False)
 
     class Meta:
-        indexes = [models.Index(fields=["domain", "source"]), models.Index(fields=["engram"])]
+        indexes = [
+            models.Index(fields=["domain", "source"]),
+            models.Index(fields=["engram"]),
+            models.Index(fields=["domain"], condition=models.Q(stale=True), name="stale_citations"),
+        ]
 
     def __str__(self) -> str:
         return self.engram

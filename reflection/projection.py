@@ -146,6 +146,8 @@ class Seen:
     @cached_property
     def sections(self) -> dict[str, Section]:
         """Those that are not withheld, by id."""
+        if not self._without and all(map(self.caller.may_open, self.content.draws_on)):
+            return self.content.by_id
         return {
             one.id: one
             for one in self.content.sections

@@ -9,6 +9,7 @@ from itertools import batched
 from crystalline_web.access.facts import DomainFacts
 from crystalline_web.engrams import fulltext, sql
 from crystalline_web.recent import Recent
+from reflection import citations
 from reflection.format import layout
 from reflection.format.content import Content, Section, Trace
 from reflection.format.reading import Author
@@ -191,7 +192,7 @@ def _searchable(domain: DomainFacts, row: int, section: Section) -> fulltext.Tex
 
 def _save_citations(domain: DomainFacts, page: int, old: Content, new: Content, rows: dict[str, int]) -> None:
     sql.rows(f"DELETE FROM {Citation._meta.db_table} WHERE page_id = %s", page)
-    citations = [
+    cited = [
         (
             *(domain.id, page, section.id, rows.get(section.id, 0)),
             *(sql.storable(text)[:1000] for text in (source.domain, source.engram, source.checksum)),
@@ -201,7 +202,9 @@ def _save_citations(domain: DomainFacts, page: int, old: Content, new: Content, 
         for source in section.sources
     ]
     columns = "domain_id, page_id, section, section_row, source, engram, checksum, key, release"
-    sql.insert(Citation._meta.db_table, columns, citations)
+    sql.insert(Citation._meta.db_table, columns, cited)
+    if cited:
+        citations.check("page_id = %s", page)
     was, now = (
         {source.domain for one in page_of.sections for source in one.sources} for page_of in (old, new)
     )

@@ -26,8 +26,8 @@ _SEARCHED = ("engrams_search", "engrams_titles", "reflection_search")
 
 
 def _without_models():
-    postings = [f"{table}_postings" for table in _SEARCHED if connection.vendor == "postgresql"]
-    return [*_SEARCHED, *postings, fingerprints.TABLE]
+    parts = ("postings", "scopes") if connection.vendor == "postgresql" else ()
+    return [*_SEARCHED, *(f"{table}_{part}" for table in _SEARCHED for part in parts), fingerprints.TABLE]
 
 
 def _rows(table, columns="*"):

@@ -7,7 +7,7 @@ from django.dispatch import Signal
 # that is unavailable.
 domain_synced = Signal()
 
-# Under the write lock, when the rows of a domain's engrams change, or its folder goes or comes back:
+# Under the write lock, once the rows of a domain's engrams have changed, or as its folder goes or comes back:
 # `domain_id`, and the `permalinks` that they had or have now (None for all).
 index_changed = Signal()
 

@@ -41,11 +41,11 @@ def apply(domain_id: int, outcomes: Sequence[Outcome]) -> None:
         sql.listed(paths),
     )
     rows = {row.path: row for row in map(_Row._make, found)}
-    permalinks = {row.permalink for row in rows.values()} | {entry.parsed.permalink for entry in winners}
-    signals.index_changed.send(Engram, domain_id=domain_id, permalinks=permalinks)
     kept = {entry.path for entry in winners}
     _remove(domain_id, [row.id for row in rows.values() if row.path not in kept])
     _put(domain_id, winners, rows)
+    permalinks = {row.permalink for row in rows.values()} | {entry.parsed.permalink for entry in winners}
+    signals.index_changed.send(Engram, domain_id=domain_id, permalinks=permalinks)
     sql.rows(f"DELETE FROM engrams_problem {where}", domain_id, sql.listed(paths))
     problems = [(domain_id, Problem.Kind.CONTESTED.value, *problem) for problem in contested]
     problems += [(domain_id, Problem.Kind.BROKEN.value, *one) for one in outcomes if isinstance(one, Broken)]
@@ -56,13 +56,13 @@ def clear(domain_id: int) -> None:
     """Forget all that a domain's files said."""
     rows = "SELECT id FROM engrams_engram WHERE domain_id = %s"
     if sql.rows(f"{rows} LIMIT 1", domain_id):
-        signals.index_changed.send(Engram, domain_id=domain_id, permalinks=None)
         for table in ("name", "link", "term"):
             sql.rows(f"DELETE FROM engrams_{table} WHERE engram_id IN ({rows})", domain_id)
         sql.rows("DELETE FROM engrams_engram WHERE domain_id = %s", domain_id)
         SEARCH.clear(domain_id)
         TITLES.clear(domain_id)
         fingerprints.clear(domain_id)
+        signals.index_changed.send(Engram, domain_id=domain_id, permalinks=None)
     Problem.objects.filter(domain=domain_id).delete()
 
 

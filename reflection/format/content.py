@@ -190,6 +190,10 @@ class Content:
         found = [one.trace for one in (*self.sections, *self.baseline)] + [one.origin for one in self.threads]
         return frozenset(trace for trace in found if trace.draws_on)
 
+    @cached_property
+    def draws_on(self) -> frozenset[str]:
+        return frozenset(name for trace in self.traces for name, _ in trace.draws_on)
+
     @classmethod
     def loads(cls, text: str) -> Content:
         data = json.loads(text or "{}")

@@ -20,7 +20,7 @@ from reflection.inbox import delivery, events
 from reflection.inbox.models import Event, Notice, ReviewItem
 from reflection.models import Page
 from reflection.projection import Seen
-from reflection.queries import pages, review, waiting
+from reflection.queries import pages, review, sight
 from reflection.queue import revisions
 
 _BATCH = 100
@@ -208,6 +208,6 @@ def _new_in_reviews(
         return {}
     now = revisions.current()
     tokens = {pk: (span, now.all.get(pk)) for pk, span in spans.items()}
-    return waiting.kept(caller, "inbox", now).by_key(
+    return sight.kept(caller, "inbox", now).by_key(
         spans, tokens, lambda ids: {pk: still_open(pk) for pk in ids}
     )

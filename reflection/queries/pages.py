@@ -1,5 +1,6 @@
 """One page, a domain's pages, and the pages that changed lately."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ from reflection.clearing import Cited
 from reflection.judge import Judge
 from reflection.models import Citation, Redirect
 from reflection.projection import PageView, Seen
+from reflection.queries import sight
 from reflection.queue import revisions
 from reflection.queue.revisions import Revisions
 
@@ -45,8 +47,15 @@ def withheld(caller: Caller, domains: Sequence[DomainFacts], now: Revisions) -> 
     """Every section of these domains that the caller does not see, without loading a page."""
     if caller.is_admin:
         return []
-    wide = too_wide.sections(caller.snapshot, [domain.id for domain in domains], now)
-    return [one for judge, one, _ in wide if not judge.shows(caller, one.page, one.trace)]
+
+    def look(ids: Collection[int]) -> dict[int, list[Cited]]:
+        found = defaultdict(list)
+        for judge, one, _ in too_wide.sections(caller.snapshot, ids, now):
+            if not judge.shows(caller, one.page, one.trace):
+                found[judge.domain.id].append(one)
+        return found
+
+    return sight.kept(caller, "withheld", now).of([domain.id for domain in domains], now.pages, look)
 
 
 def seen_pages(caller: Caller, ids: Collection[int]) -> Iterator[Seen]:

@@ -9,6 +9,9 @@ from crystalline_web.engrams.fulltext.completion import completed, is_whole
 from crystalline_web.engrams.queries import finding
 from reflection.queries import pages, search
 
+# A total above this says only that there are more, and whether there is another page of hits.
+COUNTED = 1000
+
 
 def as_meant(caller: Caller, text: str) -> Query:
     typed, engrams = Query.parse(sql.storable(text)), finding.selection(caller)
@@ -27,8 +30,10 @@ def everywhere(
 
     def ask(sections: Selection) -> tuple[Query, fulltext.Found]:
         meant = completed(typed, [sections, engrams])
-        return meant, fulltext.search(sections, meant, offset=(page - 1) * limit, limit=limit)
+        return meant, fulltext.search(
+            sections, meant, offset=(page - 1) * limit, limit=limit, count_to=COUNTED + 1
+        )
 
     query, found = search.among_sections(caller, pages.reflecting(caller), ask)
-    in_engrams = finding.search(caller, query, limit=limit, page=page, used=engrams)
+    in_engrams = finding.search(caller, query, limit=limit, page=page, used=engrams, count_to=COUNTED + 1)
     return query, search.shown(caller, query, found), in_engrams

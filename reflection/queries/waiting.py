@@ -9,37 +9,16 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from operator import itemgetter
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple
 
 from crystalline_web.access.caller import Caller
 from crystalline_web.access.facts import DomainFacts
-from crystalline_web.recent import Recent
 from reflection.queries import review
+from reflection.queries.sight import kept
 from reflection.queue import sources, unreflected
 from reflection.queue.items import Item, Ranked, Scope, in_order, ranked
-from reflection.queue.revisions import Kept, Revisions, Tokens
-
-# How many curators' outlines are kept at a time.
-_CURATORS = 64
 
 type Finder = Callable[[Scope], Iterator[Item]]
-
-
-class _Sight(NamedTuple):
-    """Beside the snapshot, all that decides what a caller sees. Leases and lists run out with time."""
-
-    reader: int
-    run_domains: tuple[str, ...] | None
-    opens: tuple[int, ...]
-    scan: str
-
-
-def kept(caller: Caller, name: str, revisions: Revisions) -> Kept[int, Any]:
-    """For what rests on this caller's items. Its tokens come from `revisions`."""
-    opens = tuple(domain.id for domain in caller.engram_domains)
-    by_sight = caller.snapshot.memo.setdefault(name, Recent(_CURATORS))
-    sight = _Sight(caller.reader, caller.run_domains, opens, revisions.scan)
-    return cast(Recent[Kept[int, Any]], by_sight).get(sight, Kept)
 
 
 def _outlined(scope: Scope, finders: Sequence[Finder]) -> dict[int, list[Item]]:
@@ -62,35 +41,39 @@ class Pile(NamedTuple):
     items: list[Ranked]
 
 
-def _piled(items: Iterable[Item]) -> list[Pile]:
+def _piled(items: Iterable[Ranked]) -> list[Pile]:
     found = defaultdict(list)
-    for one in ranked(items):
+    for one in items:
         found[one[1].what, one[1].blocking].append(one)
     return [Pile(*kind, items) for kind, items in found.items()]
 
 
+def _joined(piles: list[Pile], more: list[Item]) -> list[Pile]:
+    """The piles stay as they are, unless one of `more` has waited longer than the rest of its section."""
+    waiting = {key[1]: key[0] for pile in piles for key, _ in pile.items} if more else {}
+    if any(one.since < waiting.get(one.place, -math.inf) for one in more):
+        return _piled(ranked([*more, *(item for pile in piles for _, item in pile.items)]))
+    return [*piles, *_piled(ranked(more, waiting))]
+
+
 def piles(caller: Caller, domains: Sequence[DomainFacts]) -> list[Pile]:
+    def of_pages(ids: Collection[int]) -> dict[int, list[Pile]]:
+        return {pk: _piled(ranked(items)) for pk, items in _outlined(scope.of(ids), review.OF_PAGES).items()}
+
+    def uncited(ids: Collection[int]) -> dict[int, list[Item]]:
+        return _outlined(scope.of(ids), [unreflected.unreflected])
+
     def look(ids: Collection[int]) -> dict[int, list[Pile]]:
-        changed, now = scope.of(ids), scope.revisions
-
-        def part(name: str, tokens: Tokens, *finders: Finder) -> dict[int, list[Item]]:
-            return kept(caller, name, now).by_key(
-                ids,
-                tokens,
-                lambda some: _outlined(changed if len(some) == len(ids) else scope.of(some), finders),
-            )
-
-        parts = [
-            part("outlines of pages", now.pages, *review.OF_PAGES),
-            part("outlines of engrams", now.own, unreflected.unreflected),
-            _outlined(changed, [sources.stale]),
-        ]
-        return {pk: _piled(item for one in parts for item in one[pk]) for pk in ids}
+        piled = kept(caller, "outlines of pages", now).by_key(ids, now.pages, of_pages)
+        folders = kept(caller, "outlines of engrams", now).by_key(ids, now.own, uncited)
+        stale = _outlined(scope.of(ids), [sources.stale])
+        return {pk: _joined(piled[pk], [*folders[pk], *stale[pk]]) for pk in ids}
 
     if not domains:
         return []
     scope = Scope(caller, domains)
-    return kept(caller, "outlines", scope.revisions).of(scope.by_id, scope.revisions.all, look)
+    now = scope.revisions
+    return kept(caller, "outlines", now).of(scope.by_id, now.all, look)
 
 
 def size(of: Iterable[Pile]) -> int:
@@ -114,9 +97,11 @@ def count(caller: Caller) -> int:
 def in_full(caller: Caller, chosen: Sequence[Item], *, asks: bool = True) -> list[Item]:
     """The items of these outlines as they are now. One that has just been cleared is left out."""
     found: dict[object, Item] = {}
+    whole = Scope(caller, review.curated(caller, [one.domain for one in chosen]) if chosen else [], asks=asks)
     for finder in {one.finder for one in chosen}:
         own = [one for one in chosen if one.finder == finder]
-        domains = review.curated(caller, [one.domain for one in own])
-        scope = Scope(caller, domains, {(one.page, one.section) for one in own}, asks=asks)
+        names = {one.domain for one in own}
+        ids = [domain.id for domain in whole.domains if domain.name in names]
+        scope = whole.of(ids, {(one.page, one.section) for one in own})
         found |= {item.identity: item for item in review.FINDERS[finder](scope)}
     return [found[one.identity] for one in chosen if one.identity in found]

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.apps import AppConfig
+from django.db.models.signals import post_save
 
 
 class QueueConfig(AppConfig):
@@ -17,6 +18,7 @@ class QueueConfig(AppConfig):
         for signal in (signals.page_changed, signals.domain_changed):
             signal.connect(_advance)
         engrams.index_changed.connect(_advance_engrams)
+        post_save.connect(_check_name, "domains.Domain")
         engrams.domain_synced.connect(_look_at_files)
 
 
@@ -33,10 +35,19 @@ def _advance(domain: Any, **_: Any) -> None:
 
 
 def _advance_engrams(domain_id: int, permalinks: Any, **_: Any) -> None:
+    from reflection import citations
     from reflection.queue import revisions
 
+    citations.check_citing(domain_id, permalinks)
     revisions.advance(domain_id, engrams=True)
     revisions.advance_citing(domain_id, permalinks)
+
+
+def _check_name(instance: Any, **_: Any) -> None:
+    """Pages cite a domain by its name, which another may have had."""
+    from reflection import citations
+
+    citations.check_citing(instance.pk)
 
 
 def _look_at_files(domain: Any, paths: Any, **_: Any) -> None:

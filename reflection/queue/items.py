@@ -1,6 +1,7 @@
 """What an item is, where the finders look, and the order in which items are worked off."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+import math
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import cached_property
 from operator import itemgetter
@@ -19,6 +20,8 @@ from reflection.queue import revisions
 from reflection.queue.revisions import Revisions
 
 Row = dict[str, Any]
+# The items of one section are worked off together.
+Place = tuple[str, str, int, str]
 
 KINDS = ("feedback", "update", "review")
 _KIND_OF = {"new": "feedback", "changed": "feedback", "removed": "feedback", "thread": "review"}
@@ -58,6 +61,10 @@ class Item(NamedTuple):
     @property
     def identity(self) -> tuple[str | None, ...]:
         return self.domain, self.what, self.path, self.section, self.state
+
+    @property
+    def place(self) -> Place:
+        return self.domain, self.path or "", self.position, self.section or ""
 
     def row(self, number: int, now: float) -> Row:
         place = {"domain": self.domain, "path": self.path, "title": self.title, "section": self.section}
@@ -142,10 +149,10 @@ class Scope:
         """All its pages, by id."""
         return store.of_domains(self.by_id)
 
-    def of(self, ids: Collection[int]) -> Scope:
+    def of(self, ids: Collection[int], only: Collection[tuple[int, str | None]] | None = None) -> Scope:
         """Some of its domains, by the revisions that it has read."""
-        part = Scope(self.caller, [self.by_id[pk] for pk in ids])
-        part.revisions = self.revisions
+        part = Scope(self.caller, [self.by_id[pk] for pk in ids], only, asks=self.asks)
+        part.revisions, part._seen = self.revisions, self._seen
         return part
 
     @cached_property
@@ -176,7 +183,7 @@ class Scope:
 
     def projected(self, ids: Collection[int]) -> list[Seen]:
         if unseen := [pk for pk in ids if pk not in self._seen]:
-            rows = self.stored if self._only is None else store.by_ids(unseen)
+            rows = self.stored if "stored" in vars(self) else store.by_ids(unseen)
             for page in store.loaded(filter(None, map(rows.get, unseen))):
                 if page.domain_id in self.by_id and (page.trusted or self.caller.is_admin):
                     domain = self.by_id[page.domain_id]
@@ -184,18 +191,21 @@ class Scope:
         return [self._seen[pk] for pk in ids if pk in self._seen]
 
 
-Ranked = tuple[tuple[object, ...], Item]
+Ranked = tuple[tuple[float, Place, object], Item]
 
 
-def ranked(items: Iterable[Item]) -> list[Ranked]:
-    """By section, the one that has waited longest first. In a section: feedback, updates, then threads."""
-    groups: dict[tuple[str, str, int, str], list[Item]] = {}
+def ranked(items: Iterable[Item], waiting: Mapping[Place, float] = frozendict()) -> list[Ranked]:
+    """By section, the one that has waited longest first. In a section: feedback, updates, then threads.
+
+    `waiting` says since when sections have waited for other items.
+    """
+    groups: dict[Place, list[Item]] = {}
     for item in items:
-        groups.setdefault((item.domain, item.path or "", item.position, item.section or ""), []).append(item)
+        groups.setdefault(item.place, []).append(item)
     found: list[Ranked] = []
     for place, group in groups.items():
-        since = min(item.since for item in group)
-        found += (((since, *place, *_within_section(item)), item) for item in group)
+        since = min(waiting.get(place, math.inf), *[item.since for item in group])
+        found += [((since, place, _within_section(item)), item) for item in group]
     return sorted(found, key=itemgetter(0))
 
 

@@ -3,18 +3,14 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from functools import partial
-from itertools import chain
 from typing import Any, NamedTuple
 
 from crystalline_web.engrams import sql
-from reflection import too_wide
+from reflection import citations, too_wide
 from reflection.format.content import Section
 from reflection.projection import Seen
 from reflection.queue.items import Item, Row, Scope, on_page
 from reflection.queue.revisions import Kept
-
-# A citing domain's id, and the name of the domain that it cites: empty for itself.
-_Pair = tuple[int, str]
 
 
 class _Stale(NamedTuple):
@@ -35,37 +31,22 @@ class _Stale(NamedTuple):
         return spelled | ({"domain": self.domain} if self.domain else {})
 
 
-def _stale(citing: Collection[int], sources: Collection[str]) -> list[Any]:
-    foreign = "d.id", "LEFT JOIN domains_domain d ON d.name = c.source"
-    home, named = foreign if any(sources) else ("c.domain_id", "")
+def _stale(scope: Scope) -> list[Any]:
+    """SQLite uses a partial index only for a condition that is spelled as the index's is."""
+    column, ids = ("page_id", scope.only_pages) if scope.only_pages else ("domain_id", scope.by_id)
     return sql.rows(
-        "SELECT c.domain_id, c.page_id, c.section, c.source, c.engram, e.title, e.checksum, e.retired, "
-        f"e.changed_at FROM reflection_citation c {named} "
-        f"LEFT JOIN engrams_engram e ON e.domain_id = {home} AND e.permalink = c.engram "
-        f"WHERE {sql.among('c.domain_id')} AND {sql.among('c.source')} "
-        "AND (e.id IS NULL OR e.retired OR e.checksum != c.checksum)",
-        *(sql.listed(citing), sql.listed(sources)),
+        "SELECT c.page_id, c.section, c.source, c.engram, e.title, e.checksum, e.retired, e.changed_at "
+        f"FROM reflection_citation c LEFT JOIN engrams_engram e ON {citations.CITED} "
+        f"WHERE c.stale = %s AND {sql.among(f'c.{column}')}",
+        *(True, sql.listed(ids)),
     )
 
 
-def _stale_by_pair(pairs: Collection[_Pair]) -> dict[_Pair, list[Any]]:
-    """Sources that the same domains cite share a query."""
-    citing, alike, found = defaultdict(list), defaultdict(list), defaultdict(list)
-    for pk, name in pairs:
-        citing[name].append(pk)
-    for name, ids in citing.items():
-        alike[bool(name), tuple(ids)].append(name)
-    for (_, group), names in alike.items():
-        for row in _stale(group, names):
-            found[row[0], row[3]].append(row)
-    return found
+_names = Kept[int, str]()
 
 
-_by_pair, _names = Kept[_Pair, Any](), Kept[int, str]()
-
-
-def _cited(scope: Scope) -> dict[int, list[str]]:
-    """The other domains that each draws on."""
+def _cited(scope: Scope) -> set[str]:
+    """The other domains that its pages draw on."""
 
     def look(ids: Collection[int]) -> dict[int, list[str]]:
         return {
@@ -73,15 +54,7 @@ def _cited(scope: Scope) -> dict[int, list[str]]:
             for pk, sections in too_wide.foreign(ids, scope.revisions).items()
         }
 
-    return _names.by_key(scope.by_id, scope.revisions.pages, look)
-
-
-def _stale_rows(scope: Scope, cited: dict[int, list[str]]) -> list[Any]:
-    now = scope.revisions
-    by_name = {name: (one.id, now.engrams.get(one.id)) for name, one in scope.caller.snapshot.domains.items()}
-    tokens = {(pk, name): (now.pages.get(pk), by_name.get(name)) for pk in cited for name in cited[pk]}
-    tokens |= {(pk, ""): (now.pages.get(pk), (pk, now.engrams.get(pk))) for pk in cited}
-    return _by_pair.of(tokens, tokens, _stale_by_pair)
+    return set(_names.of(scope.by_id, scope.revisions.pages, look))
 
 
 def _away(scope: Scope, names: set[str]) -> set[str]:
@@ -95,12 +68,10 @@ def _away(scope: Scope, names: set[str]) -> set[str]:
 
 def stale(scope: Scope) -> Iterator[Item]:
     """A source in a domain that the caller may not open raises nothing, whatever happens to it."""
-    cited = _cited(scope)
-    away = set(filter(scope.caller.may_open, _away(scope, set(chain(*cited.values())))))
-    rows = [row for row in _stale_rows(scope, cited) if scope.covers(row[1])]
-    named = {name for name in {row[3] for row in rows} - away if not name or scope.caller.may_open(name)}
+    away, rows = set(filter(scope.caller.may_open, _away(scope, _cited(scope)))), _stale(scope)
+    named = {name for name in {row[2] for row in rows} - away if not name or scope.caller.may_open(name)}
     found: dict[int, dict[tuple[str, str], list[_Stale]]] = defaultdict(lambda: defaultdict(list))
-    for _, page, section, *facts in rows:
+    for page, section, *facts in rows:
         if (source := _Stale(*facts)).domain in named:
             found[page][section, source.state].append(source)
     for seen in scope.pages(found):

@@ -1,10 +1,10 @@
 """The screens that span domains: home and search."""
 
+from html import escape
 from typing import Any
 
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.views.decorators.http import require_safe
 from django.views.decorators.vary import vary_on_headers
@@ -71,13 +71,17 @@ def search(request: Request) -> HttpResponse:
     return render(request, "reflection/search.html" + "#results" * bool(request.htmx), context)
 
 
+def _total(total: int) -> str:
+    return f"{min(total, typing_ahead.COUNTED):,}" + "+" * (total > typing_ahead.COUNTED)
+
+
 def _hits(caller: Caller, text: str, page: int) -> dict[str, Any]:
     query, sections, engrams = typing_ahead.everywhere(caller, text, page, _HITS)
 
     def marked(shown: str) -> SafeString:
         pieces = fulltext.marked(shown, query)
         return SafeString(
-            "".join(format_html("<mark>{}</mark>" if hit else "{}", one) for one, hit in pieces)
+            "".join([f"<mark>{escape(one)}</mark>" if hit else escape(one) for one, hit in pieces])
         )
 
     in_pages = [
@@ -96,8 +100,8 @@ def _hits(caller: Caller, text: str, page: int) -> dict[str, Any]:
         for hit in engrams["hits"]
     ]
     groups = [
-        ("Pages", "document-text", sections.total, in_pages),
-        ("Engrams", "square-3-stack-3d", engrams["total"], in_engrams),
+        ("Pages", "document-text", _total(sections.total), in_pages),
+        ("Engrams", "square-3-stack-3d", _total(engrams["total"]), in_engrams),
     ]
     return {
         "groups": [group for group in groups if group[3]],

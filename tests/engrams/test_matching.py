@@ -1,6 +1,7 @@
 """The index of either database, against plain sets."""
 
 import pytest
+from django.db import transaction
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -65,6 +66,23 @@ def test_it_finds_what_the_texts_hold_now(table, steps, condition, scopes, witho
     assert selection.ids(condition, 2, ["oat"]) == [one for one in expected if "oat" in texts[one]][:2]
     stored = {text.id: text.opening.split() for text in selection.fetch(expected)}
     assert stored == {one: texts[one] for one in expected}
+
+
+def test_an_id_that_a_restored_database_gives_out_again_is_not_in_its_former_scope(table):
+    TABLE.put([Analysed(1, 1, ["rye"])])
+    with transaction.atomic():
+        TABLE.put([Analysed(2, 1, ["rye"])])
+        assert TABLE.select([1]).ids("rye") == [2, 1]
+        transaction.set_rollback(True)
+    TABLE.put([Analysed(2, 2, ["rye"]), Analysed(3, 1, ["rye"])])
+    assert TABLE.select([1]).ids("rye") == [3, 1]
+
+
+@pytest.mark.parametrize(("offset", "count_to", "total"), [(0, None, 350), (0, 200, 200), (290, 200, 301)])
+def test_counting_may_stop_once_it_is_known_that_more_follow(table, offset, count_to, total):
+    TABLE.put(fulltext.Text(one, 1, "", "rye") for one in range(1, 351))
+    found = fulltext.search(TABLE.select([1]), Query.parse("rye"), offset=offset, count_to=count_to)
+    assert (found.total, len(found.hits)) == (total, 10)
 
 
 def test_a_table_of_the_first_format_is_converted_whole(db):

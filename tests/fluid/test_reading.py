@@ -10,6 +10,7 @@ from crystalline_web.access.actions import accounts, grants
 from crystalline_web.engrams import index
 from crystalline_web.markup.html.diff import word_diff
 from reflection.actions import pages, threads
+from reflection.queries import typing_ahead
 from tests.club import engram_text, manifest_text
 from tests.fluid import scene
 from tests.reflection.pages import edit_on_disk, write
@@ -129,6 +130,18 @@ def test_markup_in_titles_names_paths_and_comments_stays_text(club):
 def test_search_finds_a_word_that_is_still_being_typed(typed, club):
     scene.dune(club)
     assert "dune.md#s-" in text(club.client("guest"), f"/search?q={typed}")
+
+
+def test_search_says_only_that_there_are_many_and_still_leads_to_the_last(club, monkeypatch):
+    monkeypatch.setattr(typing_ahead, "COUNTED", 100)
+    for number in range(120):
+        club.put("club", f"tide/{number}.md", engram_text(f"Tide {number}", "The walrus."))
+    index.sync()
+    shown = [text(club.client("member"), f"/search?q=walrus&page={page}") for page in (1, 14, 15)]
+    assert [(re.findall(r"Engrams · [^<]+", one), one.count("<mark>walrus")) for one in shown] == [
+        (["Engrams · 100+"], 8)
+    ] * 3
+    assert ["More results" in one for one in shown] == [True, True, False]
 
 
 def test_links_and_backlinks_survive_a_move(club):

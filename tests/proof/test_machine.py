@@ -11,10 +11,12 @@ from random import Random
 import pytest
 
 from crystalline_web.engrams import index
+from crystalline_web.engrams.models import Engram
 from crystalline_web.errors import Refusal
 from crystalline_web.markup.frontmatter import Document
 from reflection import store
 from reflection.backup import BRANCH
+from reflection.models import Citation
 from reflection.queries import files, history, pages, review, search, threads, waiting
 from reflection.queue import revisions
 from tests.access.test_rule_model import reads_pages
@@ -72,6 +74,9 @@ def check_what_is_kept(caller):
     kept, fresh = waiting.outlines(caller, curated), review.open_items(caller, curated)
     lists = [kept, fresh, waiting.in_full(caller, kept)]
     assert len({tuple(sorted(item.fingerprint for item in items)) for items in lists}) == 1
+    live = set(Engram.objects.filter(retired=False).values_list("domain__name", "permalink", "checksum"))
+    for one in Citation.objects.select_related("domain"):
+        assert one.stale == ((one.source or one.domain.name, one.engram, one.checksum) not in live)
 
 
 def in_text(pushed):

@@ -3,6 +3,7 @@
 import shutil
 import time
 from dataclasses import replace
+from itertools import permutations
 
 import pytest
 from django.db import connection
@@ -226,6 +227,24 @@ def test_an_engram_and_a_page_each_move_the_items_that_rest_on_them(club):
     )
     put_engram(club, "house-rules.md", "House rules", "None.")
     assert kept_whats() == ["source_changed", "thread"]
+
+
+@pytest.mark.parametrize("steps", list(permutations(range(3))))
+def test_kept_items_stand_in_the_order_of_fresh_ones(club, steps, monkeypatch):
+    changes = [
+        lambda: put_engram(club, "reading-list.md", "Reading list", "Nothing."),
+        lambda: threads.open_thread(club.person("member"), "club", "dune.md", "Why?", section="Paperback"),
+        lambda: write(club.person("chair"), operation="append", content="## Dates\n\nIn May."),
+    ]
+    began = time.time()
+    for hours, step in enumerate(steps, 1):
+        monkeypatch.setattr(time, "time", lambda hours=hours: began + 3600 * hours)
+        changes[step]()
+        caller = club.agent("chair")
+        domains = review.curated(caller)
+        kept, fresh = waiting.outlines(caller, domains), review.open_items(caller, domains)
+        assert [one.identity for one in kept] == [one.identity for one in fresh]
+    assert {"source_changed", "thread", "new"} <= {one.what for one in kept}
 
 
 def test_what_happens_to_a_cited_engram_reaches_the_kept_items_and_another_engram_does_not(club):

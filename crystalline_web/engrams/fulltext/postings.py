@@ -8,7 +8,8 @@ from functools import cached_property, reduce
 from itertools import islice
 
 from crystalline_web.engrams import sql
-from crystalline_web.engrams.fulltext import tokens
+from crystalline_web.engrams.fulltext import bitmaps, scopes
+from crystalline_web.engrams.fulltext.bitmaps import BYTES, LISTED, WIDTH, Bits
 from crystalline_web.engrams.fulltext.selection import (
     All,
     Beginning,
@@ -20,17 +21,6 @@ from crystalline_web.engrams.fulltext.selection import (
 )
 from crystalline_web.engrams.fulltext.texts import COLUMNS, Analysed
 
-# Part of the stored format. A wider block wastes more on rare words, a narrower one means more rows.
-_WIDTH = 4096
-# Without the four that say its length.
-_BYTES = "substr(bit_send({}), 5)"
-
-# The subquery hides how many tokens there are. For hundreds, the planner would rather read the whole table.
-_LISTED = "token = ANY((SELECT %s::text[])::text[])"
-
-# A set of ids: for each block, an integer with their bits.
-type _Bits = dict[int, int]
-
 
 def create(table: str) -> None:
     sql.rows(
@@ -38,11 +28,12 @@ def create(table: str) -> None:
         "title text, keywords text, body text, tally text)"
     )
     _create_postings(table)
+    scopes.create(table)
 
 
 def _create_postings(table: str) -> None:
     sql.rows(
-        f'CREATE TABLE {table}_postings (block integer, token text COLLATE "C", bits bit({_WIDTH}), '
+        f'CREATE TABLE {table}_postings (block integer, token text COLLATE "C", bits bit({WIDTH}), '
         "PRIMARY KEY (token, block)) WITH (fillfactor = 90)"
     )
 
@@ -55,15 +46,18 @@ def convert(table: str) -> None:
         "ADD tally text DEFAULT ''"
     )
     _create_postings(table)
-    for (block,) in sql.rows(f"SELECT DISTINCT rowid / {_WIDTH} FROM {table} ORDER BY 1"):
-        _flip(table, range(block * _WIDTH, (block + 1) * _WIDTH), [])
+    for (block,) in sql.rows(f"SELECT DISTINCT rowid / {WIDTH} FROM {table} ORDER BY 1"):
+        _flip(table, range(block * WIDTH, (block + 1) * WIDTH), [])
+    scopes.create(table)
     sql.rows(f"ANALYZE {table}, {table}_postings")
 
 
 def replace(table: str, old: Collection[tuple[int, int]], new: Sequence[Analysed]) -> None:
     ids = [text_id for text_id, _ in old]
     _flip(table, ids, new)
-    sql.rows(f"DELETE FROM {table} WHERE {sql.among('rowid')}", sql.listed(ids))
+    removed = sql.rows(f"DELETE FROM {table} WHERE {sql.among('rowid')} RETURNING rowid", sql.listed(ids))
+    came_or_went = {row[0] for row in removed} ^ {text.id for text in new}
+    scopes.changed(table, {scope for text_id, scope in old if text_id in came_or_went})
     sql.insert(table, f"rowid, tokens, {COLUMNS}", [(text.id, text.all_tokens, *text[3:]) for text in new])
 
 
@@ -75,10 +69,10 @@ def _flip(table: str, stored: Collection[int], new: Sequence[Analysed]) -> None:
             SELECT rowid, tokens FROM {table} WHERE {sql.among("rowid")} UNION ALL
             SELECT id, string_to_array(line, ' ') FROM unnest(%s::bigint[], %s::text[]) AS new (id, line)
         ), flips (token, block, bits) AS (
-            SELECT token, id / {_WIDTH}, bit_xor(1::bit({_WIDTH}) << mod(id, {_WIDTH})::integer)
+            SELECT token, id / {WIDTH}, bit_xor(1::bit({WIDTH}) << mod(id, {WIDTH})::integer)
             FROM texts, LATERAL (SELECT DISTINCT unnest(tokens)) AS own (token) GROUP BY 1, 2
         )
-        MERGE INTO {table}_postings p USING (SELECT * FROM flips WHERE bits != 0::bit({_WIDTH})) AS f
+        MERGE INTO {table}_postings p USING (SELECT * FROM flips WHERE bits != 0::bit({WIDTH})) AS f
         ON p.token = f.token AND p.block = f.block
         WHEN MATCHED AND p.bits = f.bits THEN DELETE
         WHEN MATCHED THEN UPDATE SET bits = p.bits # f.bits
@@ -92,7 +86,7 @@ def _flip(table: str, stored: Collection[int], new: Sequence[Analysed]) -> None:
 
 class Matching(Selection):
     def ids(self, condition: Condition, limit: int | None = None, phrases: Collection[str] = ()) -> list[int]:
-        found = list(islice(_newest_first(self._matches(condition)), None if phrases else limit))
+        found = list(islice(bitmaps.newest_first(self._matches(condition)), None if phrases else limit))
         if not phrases or not found:
             return found
         holds, held = holding(phrases)
@@ -106,48 +100,51 @@ class Matching(Selection):
     def expect(self, condition: Condition) -> None:
         if unknown := set(_tokens_in(condition)) - self._known.keys():
             self._known |= {token: {} for token in unknown}
-            statement = f"SELECT token, block, {_BYTES.format('bits')} FROM {self.table}_postings"
-            for token, block, bits in sql.rows(f"{statement} WHERE {_LISTED}", list(unknown)):
+            statement = f"SELECT token, block, {BYTES.format('bits')} FROM {self.table}_postings"
+            for token, block, bits in sql.rows(f"{statement} WHERE {LISTED}", list(unknown)):
                 self._known[token][block] = int.from_bytes(bits)
 
     def _with_ids(self) -> tuple[str, str]:
         return "rowid", f"{self.table} WHERE {sql.among('rowid')}"
 
-    def _matches(self, condition: Condition) -> _Bits:
+    def _matches(self, condition: Condition) -> Bits:
         if not condition:
             return self._seen
         self.expect(condition)
         found = self._meeting(condition)
-        return found and _both(found, self._seen)
+        return found and bitmaps.both(found, self._seen)
 
     @cached_property
-    def _known(self) -> dict[str, _Bits]:
+    def _known(self) -> dict[str, Bits]:
         return {}
 
     @cached_property
-    def _seen(self) -> _Bits:
-        seen = self._any(_LISTED, list(map(tokens.scope, self.scopes)))
+    def _seen(self) -> Bits:
+        seen = scopes.ids(self.table, self.scopes)
         for hidden in self.without:
-            block, place = divmod(hidden, _WIDTH)
+            block, place = divmod(hidden, WIDTH)
             seen[block] = seen.get(block, 0) & ~(1 << place)
         if self.last is None:
             return seen
-        edge, place = divmod(self.last, _WIDTH)
+        edge, place = divmod(self.last, WIDTH)
         earlier = {block: bits for block, bits in seen.items() if block < edge}
         return earlier | {edge: seen.get(edge, 0) & ((2 << place) - 1)}
 
-    def _meeting(self, condition: Condition) -> _Bits:
+    def _meeting(self, condition: Condition) -> Bits:
         if isinstance(condition, Beginning):
-            return self._any("token >= %s AND token < %s", str(condition), f"{condition}\U0010ffff")
+            return self._beginning(condition)
         if isinstance(condition, str):
             return self._known[condition]
-        return reduce(_both if isinstance(condition, All) else _either, map(self._meeting, condition))
+        parts = map(self._meeting, condition)
+        return reduce(bitmaps.both, parts) if isinstance(condition, All) else bitmaps.union(parts)
 
-    def _any(self, where: str, *parameters: object) -> _Bits:
-        statement = f"SELECT block, {_BYTES.format('bit_or(bits)')} FROM {self.table}_postings WHERE {where}"
-        return {
-            block: int.from_bytes(bits) for block, bits in sql.rows(f"{statement} GROUP BY 1", *parameters)
-        }
+    def _beginning(self, start: str) -> Bits:
+        rows = sql.rows(
+            f"SELECT block, {BYTES.format('bit_or(bits)')} FROM {self.table}_postings "
+            "WHERE token >= %s AND token < %s GROUP BY 1",
+            *(str(start), f"{start}\U0010ffff"),
+        )
+        return {block: int.from_bytes(bits) for block, bits in rows}
 
 
 def _tokens_in(condition: Condition) -> Iterator[str]:
@@ -156,19 +153,3 @@ def _tokens_in(condition: Condition) -> Iterator[str]:
             yield from _tokens_in(part)
     elif not isinstance(condition, Beginning):
         yield condition
-
-
-def _both(one: _Bits, other: _Bits) -> _Bits:
-    return {block: common for block, bits in one.items() if (common := bits & other.get(block, 0))}
-
-
-def _either(one: _Bits, other: _Bits) -> _Bits:
-    return one | {block: bits | one.get(block, 0) for block, bits in other.items()}
-
-
-def _newest_first(found: _Bits) -> Iterator[int]:
-    for block, bits in sorted(found.items(), reverse=True):
-        while bits:
-            place = bits.bit_length() - 1
-            bits ^= 1 << place
-            yield block * _WIDTH + place

@@ -41,11 +41,12 @@ def search(
     labels: Iterable[Collection[str]] = (),
     keep: Keep | None = None,
     loosen: bool = True,
+    count_to: int | None = None,
 ) -> Found:
     """One page of hits. A blank query matches all, newest first.
 
     Nothing outside `readable` has any effect. A hit has one label out of each group in `labels`. `keep`
-    picks from matching ids by any other filter.
+    picks from matching ids by any other filter. A total of `count_to` or more may fall short of the truth.
     """
     if not readable.scopes or (query.text.strip() and not query.parts):
         return Found(0, [])
@@ -53,7 +54,8 @@ def search(
     wanted = -(-(offset + limit) // BLOCK) * BLOCK
 
     def gather(tiers: list[All]) -> tuple[int, list[int]]:
-        return _gather(readable, [All([*tier, *required]) for tier in tiers], wanted, query.phrases, keep)
+        tiers = [All([*tier, *required]) for tier in tiers]
+        return _gather(readable, tiers, wanted, query.phrases, keep, count_to and max(count_to, wanted + 1))
 
     total, ids = gather(_tiers(query))
     partial = not total and loosen and len(query.loose_parts) > 2
@@ -93,7 +95,12 @@ def _loose_tiers(readable: Selection, query: Query) -> list[All]:
 
 
 def _gather(
-    selection: Selection, tiers: list[All], wanted: int, phrases: Collection[str], keep: Keep | None
+    selection: Selection,
+    tiers: list[All],
+    wanted: int,
+    phrases: Collection[str],
+    keep: Keep | None,
+    count_to: int | None,
 ) -> tuple[int, list[int]]:
     """How many match, and the first `wanted` of them by tier."""
     # What the index cannot decide is decided once, for all matches, and not again for each tier.
@@ -105,7 +112,7 @@ def _gather(
         total = len(matches)
     else:
         matches = selection.ids(tiers[-1], wanted + 1)
-        total = len(matches) if len(matches) <= wanted else selection.count(tiers[-1])
+        total = len(matches) if len(matches) <= wanted else selection.count(tiers[-1], count_to)
     if total <= BLOCK:
         return total, matches
 

@@ -22,7 +22,8 @@ class Table(NamedTuple):
 
     def drop(self, *_migration_arguments: object) -> None:
         sql.rows(f"DROP TABLE {self.name}")
-        sql.rows(f"DROP TABLE IF EXISTS {self.name}_postings")
+        for part in ("postings", "scopes"):
+            sql.rows(f"DROP TABLE IF EXISTS {self.name}_{part}")
 
     def convert(self, *_migration_arguments: object) -> None:
         """For a migration, of a table in the first format."""

@@ -10,7 +10,7 @@ import Stemmer  # type: ignore[import-not-found]
 from crystalline_web.markup import words
 
 # No term holds an underscore, so a marked token is never a word.
-TITLE, STRONG, REPEATED = "t_", "s_", "r_"
+TITLE, STRONG, REPEATED, SCOPE = "t_", "s_", "r_", "d_"
 _STRONG_COUNT = 6
 _LONGEST = 64
 
@@ -40,7 +40,7 @@ def label(text: str) -> str:
 
 
 def scope(number: int) -> str:
-    return f"d_{number}"
+    return f"{SCOPE}{number}"
 
 
 def whole_title(terms: list[str]) -> str:

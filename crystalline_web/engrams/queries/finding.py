@@ -38,10 +38,12 @@ def search(
     limit: int = 10,
     page: int = 1,
     used: Selection | None = None,
+    count_to: int | None = None,
 ) -> dict[str, Any]:
     """`mode` says how the hits were found: by `text`, a `partial` match of it, `title` or `permalink`.
 
-    `used` is from `selection`, and saves reading again what this request has read.
+    `used` is from `selection`, and saves reading again what this request has read. `count_to` is
+    `fulltext.search`'s.
     """
     if search_type not in get_args(SearchType):
         raise Invalid(f"search_type must be one of {', '.join(get_args(SearchType))}, not {search_type!r}")
@@ -62,6 +64,7 @@ def search(
             labels=filters.labels,
             keep=filters.keep,
             loosen=loosen,
+            count_to=count_to,
         )
         mode = "partial" if found.partial and found.total else "text"
         if not found.total and loosen and _may_be_fragment(parsed):
