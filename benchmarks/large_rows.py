@@ -286,6 +286,10 @@ def _access() -> Iterator[Row]:
     def get(who: str, url: str, _: int) -> None:
         send(who, "GET", url)
 
+    def amid(who: str, url: str, number: int) -> None:
+        get(who, url, number)
+        member(number)
+
     page = f"/d/{SHARED}/reflection/page.md"
     yield Row("access: the scan after a new account", lambda _: scan(""), SCAN, _newcomer)
     yield Row("access: the scan after a change of members", lambda _: scan(""), SCAN, member)
@@ -295,7 +299,9 @@ def _access() -> Iterator[Row]:
         ("search", "member", "/search?q=template"),
         ("Review", "chair", "/review"),
     ):
-        yield Row(f"access: the first {what} after a change", partial(get, who, url), before=member)
+        yield Row(
+            f"access: the first {what} after a change", partial(get, who, url), before=partial(amid, who, url)
+        )
     yield Row("access: what a grant would change", rehearse)
 
 

@@ -82,8 +82,9 @@ def record_all(snapshot: Snapshot) -> None:
     mark = files.sha256(f"{snapshot.epoch.readers} {sorted(served)}".encode())[:32]
     if Scanned.objects.filter(pk=1, epoch=mark).exists():
         return
+    judges = Judge.together(snapshot, served)
     for domain_id, sections in cited(served).items():
-        record(Judge(snapshot, served[domain_id]), ((one.page, one.trace) for one in sections))
+        record(judges[domain_id], ((one.page, one.trace) for one in sections))
     Scanned.objects.update_or_create(pk=1, defaults={"epoch": mark})
 
 

@@ -10,9 +10,9 @@ from typing import NamedTuple
 from crystalline_web.access import rule
 from crystalline_web.access.caller import Caller
 from crystalline_web.access.facts import VISITOR, Audience, DomainFacts, Readers, Snapshot
-from crystalline_web.engrams import sql
 from reflection import readers
 from reflection.format.content import Trace
+from reflection.records import Records
 
 
 class Given(NamedTuple):
@@ -30,7 +30,7 @@ class Given(NamedTuple):
 
 
 class Judge:
-    """Judges by one snapshot. It reads the yeses and the clearances once each, and only if a text needs them.
+    """Judges by one snapshot. It reads the yeses and the clearances once, and only if a text needs them.
 
     `page` and `keys` narrow what it reads to one page's yeses and to the clearances of those texts.
     """
@@ -42,9 +42,16 @@ class Judge:
         page: int | None = None,
         keys: Collection[str] | None = None,
     ) -> None:
-        self.snapshot, self.domain = snapshot, domain
-        self._page, self._keys = page, keys
+        self.snapshot, self.domain, self._records = snapshot, domain, Records([domain.id], page, keys)
         self._passing: dict[str, bool] = {}
+
+    @classmethod
+    def together(cls, snapshot: Snapshot, ids: Collection[int]) -> dict[int, Judge]:
+        """Those of many domains, which share their queries."""
+        found, records = {pk: cls(snapshot, snapshot.domains_by_id[pk]) for pk in ids}, Records(list(ids))
+        for judge in found.values():
+            judge._records = records
+        return found
 
     def passes(self, source: str) -> bool:
         """A domain that is gone or sealed does not."""
@@ -58,16 +65,9 @@ class Judge:
     @cached_property
     def yeses(self) -> dict[tuple[int, str], list[Given]]:
         """By page and source domain, newest first."""
-        column, pk = ("domain_id", self.domain.id) if self._page is None else ("id", self._page)
-        rows = sql.rows(
-            "SELECT y.id, page_id, source_id, giver, giver_name, given_at, accounts, repository, github, "
-            "releases FROM reflection_page p JOIN reflection_yes y ON page_id = p.id "
-            f"WHERE p.{column} = %s ORDER BY y.id DESC",
-            pk,
-        )
         found = defaultdict(list)
         holding: dict[tuple[int, Audience], bool] = {}
-        for *head, accounts, repository, github, releases in rows:
+        for *head, accounts, repository, github, releases in self._records.yeses[self.domain.id]:
             pk, page, source_id, giver, giver_name, given_at = head
             if source := self.snapshot.domains_by_id.get(source_id):
                 recorded = Audience(readers.read(accounts), repository, readers.read(github))
@@ -101,10 +101,7 @@ class Judge:
 
     @cached_property
     def clearances(self) -> dict[str, str]:
-        select = "SELECT key, readers FROM reflection_clearance WHERE domain_id = %s"
-        if self._keys is None:
-            return dict(sql.rows(select, self.domain.id))
-        return dict(sql.rows(f"{select} AND {sql.among('key')}", self.domain.id, sql.listed(self._keys)))
+        return self._records.clearances[self.domain.id]
 
     def cleared(self, trace: Trace) -> Readers:
         return readers.read(self.clearances.get(trace.key, ""))

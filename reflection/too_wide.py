@@ -34,7 +34,7 @@ def judges(snapshot: Snapshot, ids: Collection[int], revisions: Revisions) -> di
     """A yes or a clearance changes only with its domain's revision, or in a scan."""
 
     def look(ids: Collection[int]) -> dict[int, list[Judge]]:
-        return {pk: [Judge(snapshot, snapshot.domains_by_id[pk])] for pk in ids}
+        return {pk: [judge] for pk, judge in Judge.together(snapshot, ids).items()}
 
     return {
         judge.domain.id: judge for judge in kept(snapshot, "judges", revisions).of(ids, revisions.pages, look)

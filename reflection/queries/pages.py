@@ -63,7 +63,7 @@ def seen_pages(caller: Caller, ids: Collection[int]) -> Iterator[Seen]:
     stored = store.by_ids(ids).values()
     homes = {page.domain_id for page in stored}
     served = {one.id: one for one in caller.page_domains if one.id in homes and folder.is_served(one)}
-    judges = {pk: Judge(caller.snapshot, domain) for pk, domain in served.items()}
+    judges = Judge.together(caller.snapshot, served)
     pages = (page for page in stored if page.domain_id in served)
     for page in store.loaded(sorted(pages, key=lambda page: (served[page.domain_id].name, page.path))):
         if page.trusted or caller.is_admin:

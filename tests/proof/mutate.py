@@ -19,6 +19,7 @@ ROOT = Path(__file__).parents[2]
 FILES = (
     "crystalline_web/access/rule.py",
     "reflection/judge.py",
+    "reflection/records.py",
     "reflection/projection.py",
     "reflection/outgoing.py",
     "reflection/backup/plan.py",

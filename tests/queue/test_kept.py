@@ -2,7 +2,6 @@
 
 import shutil
 import time
-from dataclasses import replace
 from itertools import permutations
 
 import pytest
@@ -303,5 +302,5 @@ def test_a_source_that_changes_during_a_sweep_and_back_is_no_news(club, meanwhil
 def test_a_page_that_has_no_row_yet_has_no_yeses(club):
     share(club, "Shelf money")
     page, snapshot = Yes.objects.get().page_id, club.owner.snapshot
-    domain = replace(snapshot.domains["sci-fi"], id=page)
+    domain = snapshot.domains["club"]
     assert Judge(snapshot, domain, page).yeses and not Judge(snapshot, domain, 0).yeses
