@@ -17,7 +17,7 @@ class Wide(NamedTuple):
     sources: list[str]
 
 
-_foreign = Kept[int, Cited]()
+_foreign = Kept[Cited]()
 
 
 def foreign(ids: Collection[int], revisions: Revisions) -> dict[int, list[Cited]]:
@@ -25,9 +25,9 @@ def foreign(ids: Collection[int], revisions: Revisions) -> dict[int, list[Cited]
     return _foreign.by_key(ids, revisions.pages, clearing.cited)
 
 
-def kept(snapshot: Snapshot, name: str, revisions: Revisions) -> Kept[int, Any]:
+def kept(snapshot: Snapshot, name: str, revisions: Revisions) -> Kept[Any]:
     """It lasts until the readers change, or a scan takes them in."""
-    return cast(Kept[int, Any], snapshot.memo.setdefault((name, revisions.scan), Kept()))
+    return cast(Kept[Any], snapshot.memo.setdefault((name, revisions.scan), Kept()))
 
 
 def judges(snapshot: Snapshot, ids: Collection[int], revisions: Revisions) -> dict[int, Judge]:

@@ -98,6 +98,10 @@ def _sync(
         paths = None
     if state.unavailable:
         return Synced(domain, unavailable=state.unavailable)
+    if full:
+        # What rests on the rows is then worked out again too, even for an engram that has no file to read.
+        with epoch.held():
+            signals.index_changed.send(Engram, domain_id=domain.id, permalinks=None)
     reader = folders.reader(domain, state)
     if paths is not None and any(
         _may_be_folder(reader, path) or manifest.is_manifest(path) for path in paths

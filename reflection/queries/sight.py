@@ -19,9 +19,9 @@ class _Sight(NamedTuple):
     scan: str
 
 
-def kept(caller: Caller, name: str, revisions: Revisions) -> Kept[int, Any]:
+def kept(caller: Caller, name: str, revisions: Revisions) -> Kept[Any]:
     """By domain id. Its tokens come from `revisions`."""
     opens = tuple(domain.id for domain in caller.engram_domains)
     by_sight = caller.snapshot.memo.setdefault(name, Recent(_CALLERS))
     sight = _Sight(caller.reader, caller.run_domains, opens, revisions.scan)
-    return cast(Recent[Kept[int, Any]], by_sight).get(sight, Kept)
+    return cast(Recent[Kept[Any]], by_sight).get(sight, Kept)

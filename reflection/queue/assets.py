@@ -32,7 +32,7 @@ def _list(ids: Collection[int]) -> dict[int, list[tuple[int, dict[str, float]]]]
     return found
 
 
-_listings = Kept[int, tuple[int, dict[str, float]]]()
+_listings = Kept[tuple[int, dict[str, float]]]()
 _last_seen: dict[int, object] = {}
 
 

@@ -13,7 +13,7 @@ from crystalline_web.engrams import sql
 from reflection.queue.models import Revision
 
 Tokens = Mapping[int, object]
-type Look[Key, Found] = Callable[[Collection[Key]], Mapping[Key, list[Found]]]
+type Look[Found] = Callable[[Collection[int]], Mapping[int, list[Found]]]
 
 _TABLE = Revision._meta.db_table
 
@@ -42,8 +42,7 @@ class Revisions(NamedTuple):
 
     # They change with a page, a yes or a file.
     pages: Tokens
-    engrams: Tokens
-    # With either.
+    # Also with an engram.
     own: Tokens
     # Also with an engram of another domain that a page cites, and as that domain's folder goes or comes back.
     all: Tokens
@@ -69,7 +68,7 @@ def _parsed(text: str | None, scan: str | None, last: int | None) -> Revisions:
     def of(*columns: int) -> Tokens:
         return dict(zip(rows, map(itemgetter(*columns), rows.values()), strict=True))
 
-    return Revisions(of(0), of(1), of(0, 1), of(0, 1, 2), scan or "", last or 0)
+    return Revisions(of(0), of(0, 1), of(0, 1, 2), scan or "", last or 0)
 
 
 def steadily[Found, Answer](look: Callable[[Revisions], Found], use: Callable[[Found], Answer]) -> Answer:
@@ -85,15 +84,13 @@ def steadily[Found, Answer](look: Callable[[Revisions], Found], use: Callable[[F
         found = again
 
 
-class Kept[Key, Found]:
-    """A key is a domain's id, mostly. `look` takes the keys whose tokens have changed."""
+class Kept[Found]:
+    """A key is a domain's id. `look` takes the keys whose tokens have changed."""
 
     def __init__(self) -> None:
-        self._kept: dict[Key, tuple[object, list[Found]]] = {}
+        self._kept: dict[int, tuple[object, list[Found]]] = {}
 
-    def by_key(
-        self, keys: Collection[Key], tokens: Mapping[Key, object], look: Look[Key, Found]
-    ) -> dict[Key, list[Found]]:
+    def by_key(self, keys: Collection[int], tokens: Tokens, look: Look[Found]) -> dict[int, list[Found]]:
         """`tokens` were read before this, so a change in between makes the next call look again."""
         known = {key: kept[1] for key in keys if (kept := self._kept.get(key)) and kept[0] == tokens.get(key)}
         if unknown := [key for key in keys if key not in known]:
@@ -103,6 +100,6 @@ class Kept[Key, Found]:
                 self._kept[key] = (tokens.get(key, ""), known[key])
         return known
 
-    def of(self, keys: Collection[Key], tokens: Mapping[Key, object], look: Look[Key, Found]) -> list[Found]:
+    def of(self, keys: Collection[int], tokens: Tokens, look: Look[Found]) -> list[Found]:
         known = self.by_key(keys, tokens, look)
         return [one for key in keys for one in known[key]]

@@ -42,7 +42,7 @@ def _stale(scope: Scope) -> list[Any]:
     )
 
 
-_names = Kept[int, str]()
+_names = Kept[str]()
 
 
 def _cited(scope: Scope) -> set[str]:

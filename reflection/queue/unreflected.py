@@ -56,7 +56,7 @@ def _folders(
     return found
 
 
-_for_those_who_see_all = Kept[int, _Folder]()
+_for_those_who_see_all = Kept[_Folder]()
 
 
 def unreflected(scope: Scope) -> Iterator[Item]:

@@ -3,6 +3,7 @@
 from importlib import import_module
 
 import pytest
+from django.db.models import F
 
 from crystalline_web.access.actions import domains
 from crystalline_web.engrams import index
@@ -45,3 +46,11 @@ def test_the_upgrade_flags_what_had_changed_before_it(club):
     Citation.objects.update(stale=False)
     import_module("reflection.migrations.0003_stale_citations").flag()
     assert (flagged(), whats(club)) == (["dune-sequels"], ["source_changed"])
+
+
+def test_a_full_sync_sets_every_flag_right(club):
+    club.path("sci-fi", "dune-sequels.md").unlink()
+    index.sync()
+    Citation.objects.update(stale=~F("stale"))
+    index.sync(full=True)
+    assert (flagged(), whats(club)) == (["dune-sequels"], ["source_missing"])
