@@ -4,17 +4,15 @@ from collections.abc import Collection
 
 from crystalline_web.engrams import sql
 
-# In SQL, the engram `e` that a citation `c` names.
-CITED = (
-    "e.permalink = c.engram AND e.domain_id = "
-    "CASE c.source WHEN '' THEN c.domain_id ELSE (SELECT id FROM domains_domain WHERE name = c.source) END"
-)
+# In SQL, the engram `e` that a citation `c` names. The gap takes the id of the domain called `c.source`.
+CITED = "e.permalink = c.engram AND e.domain_id = CASE c.source WHEN '' THEN c.domain_id ELSE {} END"
 
 
 def check(which: str, *parameters: object) -> None:
+    cited = CITED.format("(SELECT id FROM domains_domain WHERE name = c.source)")
     sql.rows(
         f"UPDATE reflection_citation AS c SET stale = NOT stale WHERE {which} AND stale = EXISTS "
-        f"(SELECT 1 FROM engrams_engram e WHERE {CITED} AND e.checksum = c.checksum AND NOT e.retired)",
+        f"(SELECT 1 FROM engrams_engram e WHERE {cited} AND e.checksum = c.checksum AND NOT e.retired)",
         *parameters,
     )
 

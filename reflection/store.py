@@ -226,11 +226,3 @@ def _save_links(domain: DomainFacts, page: int, old: Content, new: Content) -> N
     FileLink.objects.bulk_create(
         FileLink(domain_id=domain.id, page_id=page, file=file, trace=trace) for file, trace in now
     )
-
-
-def untrusted() -> list[int]:
-    """SQLite uses a partial index only for a condition that is spelled as the index's is."""
-    return [
-        pk
-        for (pk,) in sql.rows("SELECT id FROM reflection_page WHERE trusted = %s AND gone = %s", False, False)
-    ]

@@ -9,11 +9,12 @@ from crystalline_web.access.caller import Caller
 from crystalline_web.access.facts import DomainFacts
 from crystalline_web.engrams import layout
 from crystalline_web.errors import NotFound
-from reflection import folder, index, projection, store
+from reflection import folder, index, projection
 from reflection.format import paths
 from reflection.format.content import Trace
 from reflection.judge import Judge
 from reflection.models import FileLink
+from reflection.queue import revisions
 
 
 class Listed(NamedTuple):
@@ -36,7 +37,7 @@ def closed_files(
 def withheld_files(caller: Caller, domain: DomainFacts, among: Collection[str]) -> set[str]:
     if caller.is_admin:
         return set()
-    judge, untrusted = Judge(caller.snapshot, domain), store.untrusted()
+    judge, untrusted = Judge(caller.snapshot, domain), revisions.current().untrusted
     closed = closed_files(
         domain, among, lambda page, trace: page not in untrusted and judge.shows(caller, page, trace)
     )

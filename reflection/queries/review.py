@@ -85,10 +85,10 @@ def _unreadable(scope: Scope) -> Iterator[Item]:
         yield on_page(seen, "page_unreadable", None, scope.caller.now, page.problem, details.copy)
 
 
-# No change to an engram changes which items these find.
+# No change to an engram changes which items these find. The first reads the rows that the rest use.
 OF_PAGES = (
-    _too_wide,
     _unreadable,
+    _too_wide,
     feedback.changes,
     feedback.threads,
     structure.off_structure,

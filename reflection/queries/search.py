@@ -38,8 +38,8 @@ class _Unseen:
 
 def hidden_rows(caller: Caller, places: Sequence[DomainFacts], now: Revisions) -> list[int]:
     hidden = [one.row for one in pages.withheld(caller, places, now)]
-    if not caller.is_admin and (untrusted := store.untrusted()):
-        hidden += SectionRow.objects.filter(page__in=untrusted).values_list("id", flat=True)
+    if not caller.is_admin and now.untrusted:
+        hidden += SectionRow.objects.filter(page__in=now.untrusted).values_list("id", flat=True)
     return hidden
 
 

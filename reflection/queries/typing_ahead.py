@@ -6,6 +6,7 @@ from crystalline_web.access.caller import Caller
 from crystalline_web.engrams import fulltext, sql
 from crystalline_web.engrams.fulltext import Query, Selection
 from crystalline_web.engrams.fulltext.completion import completed, is_whole
+from crystalline_web.engrams.fulltext.search import expect
 from crystalline_web.engrams.queries import finding
 from reflection.queries import pages, search
 
@@ -29,6 +30,7 @@ def everywhere(
     typed, engrams = Query.parse(sql.storable(text)), finding.selection(caller)
 
     def ask(sections: Selection) -> tuple[Query, fulltext.Found]:
+        expect(sections, typed)
         meant = completed(typed, [sections, engrams])
         return meant, fulltext.search(
             sections, meant, offset=(page - 1) * limit, limit=limit, count_to=COUNTED + 1

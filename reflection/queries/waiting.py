@@ -56,7 +56,7 @@ def _joined(piles: list[Pile], more: list[Item]) -> list[Pile]:
     return [*piles, *_piled(ranked(more, waiting))]
 
 
-def piles(caller: Caller, domains: Sequence[DomainFacts]) -> list[Pile]:
+def piles(scope: Scope) -> list[Pile]:
     def of_pages(ids: Collection[int]) -> dict[int, list[Pile]]:
         return {pk: _piled(ranked(items)) for pk, items in _outlined(scope.of(ids), review.OF_PAGES).items()}
 
@@ -69,10 +69,9 @@ def piles(caller: Caller, domains: Sequence[DomainFacts]) -> list[Pile]:
         stale = _outlined(scope.of(ids), [sources.stale])
         return {pk: _joined(piled[pk], [*folders[pk], *stale[pk]]) for pk in ids}
 
-    if not domains:
+    if not scope.domains:
         return []
-    scope = Scope(caller, domains)
-    now = scope.revisions
+    caller, now = scope.caller, scope.revisions
     return kept(caller, "outlines", now).of(scope.by_id, now.all, look)
 
 
@@ -87,17 +86,16 @@ def merged(of: Iterable[Pile]) -> Iterator[Item]:
 
 def outlines(caller: Caller, domains: Sequence[DomainFacts]) -> list[Item]:
     """`review.open_items` without titles, headings and details."""
-    return in_order(one for pile in piles(caller, domains) for one in pile.items)
+    return in_order(one for pile in piles(Scope(caller, domains)) for one in pile.items)
 
 
 def count(caller: Caller) -> int:
-    return size(piles(caller, review.curated(caller)))
+    return size(piles(Scope(caller, review.curated(caller))))
 
 
-def in_full(caller: Caller, chosen: Sequence[Item], *, asks: bool = True) -> list[Item]:
-    """The items of these outlines as they are now. One that has just been cleared is left out."""
+def in_full(whole: Scope, chosen: Sequence[Item]) -> list[Item]:
+    """The items of these outlines, which lie in this scope. One that has just been cleared is left out."""
     found: dict[object, Item] = {}
-    whole = Scope(caller, review.curated(caller, [one.domain for one in chosen]) if chosen else [], asks=asks)
     for finder in {one.finder for one in chosen}:
         own = [one for one in chosen if one.finder == finder]
         names = {one.domain for one in own}

@@ -64,7 +64,7 @@ def assets(scope: Scope) -> Iterator[Item]:
         scope.ids,
     ):
         linked[domain_id][file].add(page)
-    suspects, present = set(marks.marked(scope.domains, Mark.What.LINKS)), {}
+    suspects, present = set(scope.marked[Mark.What.LINKS]), {}
     for domain_id, on_disk in _listings.of(scope.by_id, scope.revisions.pages, _list):
         domain, links = scope.by_id[domain_id], linked[domain_id]
         hidden = files.withheld_files(scope.caller, domain, on_disk) if on_disk else ()

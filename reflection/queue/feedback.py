@@ -67,7 +67,7 @@ def diff(before: str, after: str) -> str:
 
 
 def changes(scope: Scope) -> Iterator[Item]:
-    marked = marks.marked(scope.domains, Mark.What.DIFFERS)
+    marked = scope.marked[Mark.What.DIFFERS]
     for seen in scope.pages(marked):
         since = marked[seen.page.id]
         timed = [

@@ -16,7 +16,7 @@ from reflection import store, too_wide
 from reflection.format.content import Section, Source
 from reflection.judge import Judge
 from reflection.projection import Seen, States
-from reflection.queue import revisions
+from reflection.queue import marks, revisions
 from reflection.queue.revisions import Revisions
 
 Row = dict[str, Any]
@@ -148,6 +148,10 @@ class Scope:
     def stored(self) -> dict[int, store.Stored]:
         """All its pages, by id."""
         return store.of_domains(self.by_id)
+
+    @cached_property
+    def marked(self) -> dict[str, marks.Marked]:
+        return marks.marked(self.by_id)
 
     def of(self, ids: Collection[int], only: Collection[tuple[int, str | None]] | None = None) -> Scope:
         """Some of its domains, by the revisions that it has read."""

@@ -1,9 +1,8 @@
 """Keeping the marks in step with the pages, under the write lock."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 
-from crystalline_web.access.facts import DomainFacts
 from crystalline_web.engrams import sql
 from crystalline_web.markup import links
 from reflection.format import paths
@@ -52,13 +51,12 @@ def update(page: Stored | None, before: Stored | None) -> None:
     sql.insert(table, "domain_id, page_id, section, what, since", new)
 
 
-def marked(domains: Sequence[DomainFacts], what: Mark.What) -> Marked:
-    found: Marked = {}
-    for page, section, since in sql.rows(
-        f"SELECT page_id, section, since FROM {Mark._meta.db_table} "
-        f"WHERE {sql.among('domain_id')} AND what = %s",
-        sql.listed(domain.id for domain in domains),
-        what.value,
+def marked(domains: Collection[int]) -> dict[str, Marked]:
+    """By `Mark.What`."""
+    found: dict[str, Marked] = {what: {} for what in Mark.What.values}
+    for what, page, section, since in sql.rows(
+        f"SELECT what, page_id, section, since FROM {Mark._meta.db_table} WHERE {sql.among('domain_id')}",
+        sql.listed(domains),
     ):
-        found.setdefault(page, {})[section] = since
+        found[what].setdefault(page, {})[section] = since
     return found

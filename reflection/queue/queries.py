@@ -11,7 +11,7 @@ from crystalline_web.errors import Forbidden, Invalid
 from reflection import projection
 from reflection.queries import review, waiting
 from reflection.queue.guidance import GUIDANCE
-from reflection.queue.items import KINDS, Item, Row
+from reflection.queue.items import KINDS, Item, Row, Scope
 
 
 def require_curator(caller: Caller, names: Sequence[str]) -> None:
@@ -39,7 +39,7 @@ def reflect(
     aside = set_aside(caller)
     items = [item for item in waiting.outlines(caller, scope) if not aside or item.fingerprint not in aside]
     chosen = [item for item in items if not kinds or item.kind in kinds or item.what in kinds]
-    shown = waiting.in_full(caller, chosen[start : start + limit])
+    shown = waiting.in_full(Scope(caller, scope), chosen[start : start + limit])
     return paging.paged(len(chosen), page, limit, len(shown)) | {
         "scope": [domain.name for domain in scope],
         "kinds": _tally(items),

@@ -50,6 +50,8 @@ class Revisions(NamedTuple):
     scan: str
     # The highest id of a section's row. What is found by these tokens says nothing of a later one.
     last_section: int
+    # The pages that are for admins alone.
+    untrusted: list[int]
 
 
 def current() -> Revisions:
@@ -58,17 +60,22 @@ def current() -> Revisions:
     line = "domain_id || ':' || token || ':' || engrams || ':' || cited"
     scan = "(SELECT max(epoch) FROM reflection_scanned)"
     last = "(SELECT max(id) FROM reflection_sectionrow)"
-    return _parsed(*sql.rows(f"SELECT {joined}({line}, ' '), {scan}, {last} FROM {_TABLE}")[0])
+    # SQLite uses a partial index only for a condition that is spelled as the index's is.
+    untrusted = f"(SELECT {joined}(id || '', ' ') FROM reflection_page WHERE trusted = %s AND gone = %s)"
+    statement = f"SELECT {joined}({line}, ' '), {scan}, {last}, {untrusted} FROM {_TABLE}"
+    return _parsed(*sql.rows(statement, False, False)[0])
 
 
 @lru_cache(maxsize=2)
-def _parsed(text: str | None, scan: str | None, last: int | None) -> Revisions:
+def _parsed(text: str | None, scan: str | None, last: int | None, untrusted: str | None) -> Revisions:
     rows = {int(pk): tokens for pk, *tokens in (line.split(":") for line in (text or "").split())}
 
     def of(*columns: int) -> Tokens:
         return dict(zip(rows, map(itemgetter(*columns), rows.values()), strict=True))
 
-    return Revisions(of(0), of(0, 1), of(0, 1, 2), scan or "", last or 0)
+    return Revisions(
+        of(0), of(0, 1), of(0, 1, 2), scan or "", last or 0, [*map(int, (untrusted or "").split())]
+    )
 
 
 def steadily[Found, Answer](look: Callable[[Revisions], Found], use: Callable[[Found], Answer]) -> Answer:

@@ -36,7 +36,8 @@ def _stale(scope: Scope) -> list[Any]:
     column, ids = ("page_id", scope.only_pages) if scope.only_pages else ("domain_id", scope.by_id)
     return sql.rows(
         "SELECT c.page_id, c.section, c.source, c.engram, e.title, e.checksum, e.retired, e.changed_at "
-        f"FROM reflection_citation c LEFT JOIN engrams_engram e ON {citations.CITED} "
+        "FROM reflection_citation c LEFT JOIN domains_domain d ON d.name = c.source "
+        f"LEFT JOIN engrams_engram e ON {citations.CITED.format('d.id')} "
         f"WHERE c.stale = %s AND {sql.among(f'c.{column}')}",
         *(True, sql.listed(ids)),
     )

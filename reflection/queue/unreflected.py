@@ -62,7 +62,7 @@ _for_those_who_see_all = Kept[_Folder]()
 def unreflected(scope: Scope) -> Iterator[Item]:
     """Only a section that the caller sees counts as citing an engram."""
     withheld = pages.withheld(scope.caller, scope.domains, scope.revisions)
-    untrusted = [] if scope.caller.is_admin else store.untrusted()
+    untrusted = [] if scope.caller.is_admin else scope.revisions.untrusted
     unseen = {one.page for one in withheld}.union(untrusted)
     partly = (
         {page.domain_id for page in store.by_ids(unseen).values()} & scope.by_id.keys() if unseen else set()

@@ -24,7 +24,7 @@ from reflection import projection
 from reflection.format import threadfile
 from reflection.queries import review, waiting
 from reflection.queries.waiting import Pile
-from reflection.queue.items import Item, Row
+from reflection.queue.items import Item, Row, Scope
 from reflection.suggestions import queries as suggestions
 
 _PER_PAGE = 25
@@ -46,15 +46,16 @@ def queue(request: Request, domain: str = "") -> HttpResponse:
     caller, page = signed_in(request), max(number(request.GET.get("page")), 1)
     if not (domains := review.curated(caller, [domain] if domain else [])) and domain:
         caller.writable_page_domain(domain, PageRight.CURATE)
+    scope = Scope(caller, domains, asks=False)
     # In each group, the items that block and then the others.
     sorted_out: dict[str, tuple[list[Pile], list[Pile]]] = {name: ([], []) for name in _GROUPS}
-    for pile in (piles := waiting.piles(caller, domains)):
+    for pile in (piles := waiting.piles(scope)):
         sorted_out[_GROUP_OF[pile.what]][not pile.blocking].append(pile)
     total, groups = waiting.size(piles), defaultdict(list)
     items = chain.from_iterable(map(waiting.merged, chain(*sorted_out.values())))
     chosen = list(islice(items, min((page - 1) * _PER_PAGE, total), min(page * _PER_PAGE, total)))
     back = quote(request.path) + f"?page={page}" * (page > 1)
-    for item in waiting.in_full(caller, chosen, asks=False):
+    for item in waiting.in_full(scope, chosen):
         groups[_GROUP_OF[item.what]].append(_card(caller, item, back))
     context = {
         "domain": domain,

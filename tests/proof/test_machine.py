@@ -19,6 +19,7 @@ from reflection.backup import BRANCH
 from reflection.models import Citation
 from reflection.queries import files, history, pages, review, search, threads, waiting
 from reflection.queue import revisions
+from reflection.queue.items import Scope
 from tests.access.test_rule_model import reads_pages
 from tests.fake_github.fixtures import app, github, team  # noqa: F401
 from tests.proof.machine import Story, TeamStory
@@ -72,7 +73,7 @@ def check_what_is_kept(caller):
     }
     curated = review.curated(caller, ["club"])
     kept, fresh = waiting.outlines(caller, curated), review.open_items(caller, curated)
-    lists = [kept, fresh, waiting.in_full(caller, kept)]
+    lists = [kept, fresh, waiting.in_full(Scope(caller, curated), kept)]
     assert len({tuple(sorted(item.fingerprint for item in items)) for items in lists}) == 1
     live = set(Engram.objects.filter(retired=False).values_list("domain__name", "permalink", "checksum"))
     for one in Citation.objects.select_related("domain"):

@@ -198,7 +198,7 @@ def test_the_pages_that_never_could_be_read_are_found_without_reading_all(db):
     if connection.vendor != "sqlite":
         pytest.skip("PostgreSQL reads a table this small whatever its indexes")
     with CaptureQueriesContext(connection) as queries:
-        store.untrusted()
+        revisions.current()
     assert "untrusted_pages" in str(sql.rows(f"EXPLAIN QUERY PLAN {queries[-1]['sql']}"))
 
 

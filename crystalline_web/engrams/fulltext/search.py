@@ -20,6 +20,7 @@ BLOCK = 100
 _COMMON = 1000
 _USUAL_CHARACTERS = 1500
 _LOOSE_PARTS = 6
+_FEW_TERMS = 2
 
 Keep = Callable[[list[int]], Collection[int]]
 
@@ -57,6 +58,7 @@ def search(
         tiers = [All([*tier, *required]) for tier in tiers]
         return _gather(readable, tiers, wanted, query.phrases, keep, count_to and max(count_to, wanted + 1))
 
+    expect(readable, query)
     total, ids = gather(_tiers(query))
     partial = not total and loosen and len(query.loose_parts) > 2
     if partial and (tiers := _loose_tiers(readable, query)):
@@ -69,6 +71,12 @@ def search(
         scored = [(-score(text), text.title, text.id) for text in readable.fetch(ids[start : start + BLOCK])]
         hits += [(one, round(-points / (1 + start), 4)) for points, _, one in sorted(scored)]
     return Found(total, hits[offset % BLOCK :][:limit], partial)
+
+
+def expect(readable: Selection, query: Query) -> None:
+    """A few words are likely to match so much that the tiers are needed, and one query can fetch them all."""
+    if len(query.terms) <= _FEW_TERMS:
+        readable.expect(Either(_tiers(query)))
 
 
 def _tiers(query: Query) -> list[All]:
@@ -118,7 +126,7 @@ def _gather(
 
     def by_tier() -> Iterator[Iterable[int]]:
         passed = set(matches)
-        selection.expect(Either(tiers[:-2]))
+        selection.expect(Either(tiers[:-1]))
         for tier in tiers[:-1]:
             ids = selection.ids(tier, None if sifted else wanted)
             yield filter(passed.__contains__, ids) if sifted else ids

@@ -51,9 +51,14 @@ class Selection(ABC):
     def fetch(self, ids: list[int]) -> list[Stored]:
         """The ids come from this selection."""
         key, source = self._with_ids()
-        opening = f"CASE tally WHEN '' THEN body ELSE substr(body, 1, {OPENING}) END"
+        # A database counts characters so slowly that cutting pays only for a much longer text.
+        size = "octet_length(body)" if sql.is_postgres() else "length(CAST(body AS blob))"
+        opening = f"CASE WHEN {size} <= {4 * OPENING} THEN body ELSE substr(body, 1, {OPENING}) END"
         statement = f"SELECT {key}, title, keywords, {opening}, boost, tally FROM {source}"
-        return list(map(Stored._make, sql.rows(statement, sql.listed(ids))))
+        rows = sql.rows(statement, sql.listed(ids))
+        return [
+            Stored(pk, title, keywords, body[:OPENING], *rest) for pk, title, keywords, body, *rest in rows
+        ]
 
     def sequences(self, ids: list[int], phrase: str, limit: int) -> list[str]:
         """The terms of the newest of these texts that hold the phrase."""
