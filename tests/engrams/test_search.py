@@ -191,3 +191,9 @@ def test_a_word_is_finished_from_any_text_that_may_be_seen_and_from_no_other(clu
     assert finished("dune paperb", "club") == Query.parse("dune paperback").stems
     assert finished("zeb", "club", "committee") == ["zebra"]
     assert finished("zeb", "club") == ["zeb"]
+
+
+@pytest.mark.parametrize(("word", "longer"), [("temple", "template"), ("cats", "category")])
+def test_a_snippet_shows_the_word_and_not_one_that_only_begins_like_it(word, longer):
+    text = f"A {longer} comes first.\n\n{'Other words follow. ' * 40}\n\nThen the {word} itself."
+    assert fulltext.snippet(text, fulltext.Query.parse(word)) == f"Then the {word} itself."

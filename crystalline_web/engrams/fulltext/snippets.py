@@ -12,6 +12,8 @@ from crystalline_web.markup.words import is_paired
 WIDTH = 200
 _LEAD = 60
 _PLACES_PER_TERM = 8
+# How many words that begin like a term are looked at.
+_TRIES = 200
 _MARKUP = re.compile(r"<!--.*?-->|\]\([^\s()]*\)|[`*\[\]|]+|\n[ \t]*(?:#+ |> ?|- |[-:| ]{3,}(?=\n))")
 _WORD = re.compile(r"[^\s!-/:-@\[-`{-~‘’“”]+(?:\+\+|#)?")
 
@@ -71,14 +73,16 @@ def _best_place(markdown: str, terms: list[str]) -> int:
 
 
 def _places(lowered: str, term: str, most: int) -> Iterator[int]:
-    """Where a word starts as this stem does. The stemmer may have changed its last letter."""
+    """Where a word with this stem starts. The stemmer may have changed its last letter."""
     needle = term[:-1] if len(term) > 3 and term[-1] in "ie" else term
     anywhere = is_paired(term)
-    at = lowered.find(needle)
-    while at >= 0 and most:
+    at, tries = lowered.find(needle), _TRIES
+    while at >= 0 and most and tries:
         if anywhere or not lowered[at - 1 : at].isalnum():
-            most -= 1
-            yield at
+            word, tries = _WORD.match(lowered, at, at + WIDTH), tries - 1
+            if anywhere or not word or _only_stem(word[0]) in (term, None):
+                most -= 1
+                yield at
         at = lowered.find(needle, at + 1)
 
 
