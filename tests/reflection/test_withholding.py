@@ -205,3 +205,18 @@ def test_one_that_never_could_be_read_is_for_admins_alone(club):
 def test_a_text_file_cannot_carry_copied_text(club):
     with pytest.raises(CopiedText):
         file_actions.write_file(club.agent("treasurer"), "club", "notes.txt", SECRET.encode())
+
+
+def test_a_reader_of_one_source_sees_its_section_beside_another_that_is_withheld(club):
+    cited = {"abcd1234": "committee", "abcd5678": "gone"}
+    block = "".join(
+        f"  {key}: {{sources: [{{domain: {name}, engram: budget}}]}}\n" for key, name in cited.items()
+    )
+    body = "".join(f"## From {name}\n<!-- r:{key} -->\n\nSome words.\n\n" for key, name in cited.items())
+    club.put("club", "reflections/dune.md", f"---\nreflection:\n{block}---\n\n# Mixed\n\n{body}")
+    index.sync()
+    shown = {
+        name: [one.heading for one in read(club, name).sections if not one.withheld]
+        for name in ("treasurer", "member")
+    }
+    assert shown == {"treasurer": ["", "From committee"], "member": [""]}
