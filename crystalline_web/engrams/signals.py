@@ -7,8 +7,8 @@ from django.dispatch import Signal
 # that is unavailable.
 domain_synced = Signal()
 
-# Under the write lock, once the rows of a domain's engrams have changed, or as its folder goes or comes back:
-# `domain_id`, and the `permalinks` that they had or have now (None for all).
+# Under the write lock, once the rows of a domain's engrams have changed, as its folder goes or comes back,
+# and before a full sync: `domain_id`, and the `permalinks` that they had or have now (None for all).
 index_changed = Signal()
 
 # Under the write lock, with file and index already moved: `caller`, `old_domain`, `old_permalink`,
